@@ -1,0 +1,22 @@
+"""What the library raises and warns, and wording that its messages share."""
+
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """The user's data cannot be used. The message names the cause and the place."""
+
+
+class ConvergenceWarning(UserWarning):
+    """A fit stopped short of a maximum, so its parameters should not be trusted."""
+
+
+def some_of(names: Iterable[object], most: int = 5) -> str:
+    """Quote the first few names, and count the rest."""
+    quoted = [f"'{str(name)[:60]}'" for name in names]
+    rest = f" and {len(quoted) - most:,} more" if len(quoted) > most else ""
+    return ", ".join(quoted[:most]) + rest
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

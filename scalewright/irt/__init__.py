@@ -1,0 +1,1 @@
+"""Item Response Theory: estimation, diagnostics, the retention loop and scoring."""

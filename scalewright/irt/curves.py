@@ -1,0 +1,132 @@
+"""Item response curves, and the grid of abilities on which they are integrated.
+
+Parameters are an array with a row per item: a slope for each factor, the intercept d = −a·b,
+and the guessing floor c. With z = a·θ + d, P(correct) = c + (1 − c) / (1 + exp(−z)).
+"""
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from scalewright.irt.responses import Floats
+
+SLOPE, INTERCEPT, FLOOR = 0, -2, -1
+
+# Node spacing, in standard deviations of the narrowest posterior. The trapezoid rule's relative
+# error on a normal density is 2·exp(−2π² / spacing²): 2e-6 here.
+SPACING_IN_SDS = 1.2
+WIDEST_SPACING = 0.5
+
+
+def a_b_c(parameters: Floats) -> Floats:
+    """Restate one-factor parameters as users know them, with a difficulty for the intercept."""
+    table = parameters.copy()
+    table[:, INTERCEPT] /= -parameters[:, SLOPE]
+    return table
+
+
+def a_d_c(table: Floats) -> Floats:
+    """Undo `a_b_c`."""
+    parameters = table.copy()
+    parameters[:, INTERCEPT] *= -table[:, SLOPE]
+    return parameters
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Equally spaced abilities, weighted by the standard normal density."""
+
+    design: Floats  # (n_nodes, n_factors + 1): the abilities, then a column of ones
+    log_weights: Floats
+    spacing: tuple[float, ...]
+
+    @classmethod
+    def resolving(cls, information: Floats, limit: float = 6.0) -> "Grid":
+        """A grid fine enough for tests with this much information about each factor."""
+        return _grid(tuple(np.ceil(limit / needed_spacing(information)).astype(int)), limit)
+
+    @property
+    def theta(self) -> Floats:
+        return self.design[:, 0]
+
+    @cached_property
+    def weights(self) -> Floats:
+        return np.exp(self.log_weights)
+
+    @cached_property
+    def products(self) -> Floats:
+        """Outer products of the design's rows, flattened."""
+        return (self.design[:, :, None] * self.design[:, None]).reshape(len(self.design), -1)
+
+
+def needed_spacing(information: Floats) -> Floats:
+    return np.minimum(SPACING_IN_SDS / np.sqrt(1 + information), WIDEST_SPACING)
+
+
+@lru_cache(maxsize=64)
+def _grid(steps: tuple[int, ...], limit: float) -> Grid:
+    axes = [np.linspace(-limit, limit, 2 * n + 1) for n in steps]
+    nodes = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, len(steps))
+    nodes = nodes[(nodes**2).sum(axis=1) <= limit**2 + 1e-9]
+    log_density = -(nodes**2).sum(axis=1) / 2
+    return Grid(
+        design=np.column_stack([nodes, np.ones(len(nodes))]),
+        log_weights=log_density - np.log(np.exp(log_density).sum()),
+        spacing=tuple(limit / n for n in steps),
+    )
+
+
+class Curves:
+    """Every item's curve on a grid. Arrays have shape (n_items, n_nodes) unless noted."""
+
+    def __init__(self, parameters: Floats, grid: Grid) -> None:
+        self.parameters = parameters
+        self.grid = grid
+        self.floor = parameters[:, FLOOR:]
+        # Past this range a probability is 0 or 1 to 65 digits, and squared odds would overflow.
+        self.odds = np.exp((parameters[:, :FLOOR] @ grid.design.T).clip(-150, 150))
+        self.wrong = (1 - self.floor) / (1 + self.odds)
+        self.right = (self.floor + self.odds) / (1 + self.odds)
+        self.variance = self.right * self.wrong
+        self.is_logistic = not self.floor.any()
+
+    @classmethod
+    def resolved(
+        cls, parameters: Floats, limit: float = 6.0, extra_information: float = 0
+    ) -> "Curves":
+        """The curves on a grid that suits a respondent who answers every item."""
+        rough = cls(parameters, Grid.resolving(np.zeros(parameters.shape[1] - 2), limit))
+        information = rough.peak_information() + extra_information
+        return cls(parameters, Grid.resolving(information, limit))
+
+    @cached_property
+    def log_odds(self) -> Floats:
+        """η = logit P, which is z itself when there is no guessing."""
+        return np.asarray(np.log(self.right / self.wrong))
+
+    @cached_property
+    def by_z(self) -> Floats:
+        """∂η/∂z."""
+        return np.asarray(self.odds / (self.floor + self.odds))
+
+    @cached_property
+    def gradient(self) -> Floats:
+        """∂η/∂parameters, of shape (n_items, n_parameters, n_nodes)."""
+        by_floor = 1 / (self.floor + self.odds) + 1 / (1 - self.floor)
+        return np.concatenate([self.by_z[:, None] * self.grid.design.T, by_floor[:, None]], axis=1)
+
+    def information(self) -> Floats:
+        """Fisher information of the whole test, of shape (n_factors, n_nodes)."""
+        weight = self.variance if self.is_logistic else self.variance * self.by_z**2
+        return np.asarray((self.parameters[:, :INTERCEPT] ** 2).T @ weight)
+
+    def reliability(self) -> float:
+        """Marginal reliability: the mean of I / (I + 1) over abilities."""
+        information = self.information()[0]
+        return float(information / (information + 1) @ self.grid.weights)
+
+    def peak_information(self) -> Floats:
+        # A steep item peaks between nodes, so it also counts alone, at its known maximum a²/4.
+        steepest = (self.parameters[:, :INTERCEPT] ** 2).max(axis=0) / 4
+        return np.asarray(np.maximum(self.information().max(axis=1), steepest))

@@ -1,0 +1,175 @@
+"""Maximise the marginal likelihood. Every model, with one factor or two, is fitted here."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtri
+
+from scalewright.errors import count, some_of
+from scalewright.irt.constraints import MAX_INTERCEPT, MAX_SLOPE, Constraints
+from scalewright.irt.curves import FLOOR, INTERCEPT, SLOPE, Curves, Grid, needed_spacing
+from scalewright.irt.likelihood import Point, evaluate, peak_information
+from scalewright.irt.responses import Floats, Mask, Responses
+from scalewright.irt.steps import AcceleratedEM, Newton
+
+MAX_ITERATIONS = 500
+# A fit has converged when the next step promises less log-likelihood than this.
+TOLERANCE = 1e-5
+# Newton's method needs a parameters × parameters matrix, so large banks stay with EM.
+NEWTON_MAX_PARAMETERS = 900
+EM_PATIENCE = 30
+STARTING_FLOOR = 0.1
+LOGISTIC_SCALE = 1.702  # makes the logistic curve match the normal one
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    responses: Responses
+    constraints: Constraints
+    point: Point
+    iterations: int
+    settled: bool  # no step within the bounds would raise the likelihood
+    information: Floats | None  # Newton's approximation, if it was used: a head start for refits
+
+    @property
+    def parameters(self) -> Floats:
+        return self.point.parameters
+
+    @property
+    def log_likelihood(self) -> float:
+        return self.point.log_likelihood
+
+    @property
+    def runaways(self) -> Mask:
+        """Items whose likelihood was still rising at a bound meant to be out of reach."""
+        return _runaways(self.parameters)
+
+    @property
+    def converged(self) -> bool:
+        return self.settled and not self.runaways.any()
+
+    def outcome(self) -> str:
+        steps = count(self.iterations, "iteration")
+        if self.runaways.any():
+            items = some_of(self.responses.items[self.runaways])
+            return (
+                f"Did not converge: the slope of {items} ran away towards infinity. "
+                "Copied items, or too few respondents, cause this."
+            )
+        if not self.settled:
+            return f"Did not converge: stopped after {steps}, short of a maximum."
+        return f"Converged in {steps}."
+
+
+def estimate(
+    responses: Responses,
+    constraints: Constraints,
+    fixed_floors: Floats,
+    max_iterations: int = MAX_ITERATIONS,
+) -> Estimate:
+    """Fit from scratch. `fixed_floors` holds c for the items that do not estimate it."""
+    floors = np.where(constraints.free[:, FLOOR], STARTING_FLOOR, fixed_floors)
+    start = _starting_values(responses, constraints, floors)
+    return maximise(responses, constraints, start, max_iterations=max_iterations)
+
+
+def _starting_values(responses: Responses, constraints: Constraints, floors: Floats) -> Floats:
+    """Guess slopes from each item's biserial correlation with the rest of the test."""
+    n = responses.answers_per_item
+    p = responses.right_per_item / n
+    variance = p * (1 - p)
+    total = responses.right_per_respondent - responses.sum_over_answered(p)
+    if responses.seen is None:
+        covariance, spread = total @ responses.right / n, total @ total / n
+    else:
+        covariance = (total @ responses.right - p * (total @ responses.seen)) / n
+        spread = total**2 @ responses.seen / n
+    noise = responses.sum_over_answered(variance).mean()
+    # The rest score's covariance with the item, over the part of its spread that is ability.
+    signal = np.maximum(spread - 2 * covariance + variance - 0.8 * noise, 0.2 * noise)
+    density = np.exp(-(ndtri(p) ** 2) / 2) / np.sqrt(2 * np.pi)
+    loading = ((covariance - variance) / (np.sqrt(signal) * density)).clip(-0.9, 0.9)
+    # Exactly zero slopes are a stationary point, from which no step would lead away.
+    loading[np.abs(loading) < 0.02] = 0.02
+    if constraints.tied.any():
+        loading[constraints.tied] = max(loading[constraints.tied].mean(), 0.1)
+    slope = LOGISTIC_SCALE * loading / np.sqrt(1 - loading**2)
+    known = np.maximum((p - floors) / (1 - floors), p / 4)
+    intercept = np.log(known / (1 - known)) * np.sqrt(1 + 0.33 * slope**2)
+    return np.column_stack([slope, intercept, floors])
+
+
+def maximise(
+    responses: Responses,
+    constraints: Constraints,
+    start: Floats,
+    *,
+    max_iterations: int = MAX_ITERATIONS,
+    tolerance: float = TOLERANCE,
+    information: Floats | None = None,
+) -> Estimate:
+    """Climb from `start`, never losing likelihood, until no step promises `tolerance` more.
+
+    EM takes the steps, and Newton's method takes over where EM would crawl: at once if
+    floors are estimated, otherwise only if EM has not finished in a few dozen steps.
+    """
+    free_floors = bool(constraints.free[:, FLOOR].any())
+    with_floor = free_floors or bool(start[:, FLOOR].any())
+    may_use_newton = start.shape[1] == 3 and constraints.n_parameters <= NEWTON_MAX_PARAMETERS
+    stepper: AcceleratedEM | Newton = AcceleratedEM(responses, constraints)
+
+    def at(parameters: Floats, grid: Grid) -> Point:
+        return evaluate(responses, Curves(parameters, grid), with_floor=with_floor)
+
+    def grid_for(curves: Curves) -> Grid:
+        return Grid.resolving(peak_information(responses, curves))
+
+    point = at(start, grid_for(Curves(start, Grid.resolving(np.zeros(start.shape[1] - 2)))))
+    iterations, caution, settled = 0, 0, False
+    while caution < 25:
+        if may_use_newton and not caution and iterations == (0 if free_floors else EM_PATIENCE):
+            stepper = Newton(responses, constraints, information)
+        movable = constraints.movable(point.parameters, point.gradient)
+        step = stepper.propose(point, movable, caution)
+        promise = np.vdot(step, point.gradient)
+        if 0 <= promise < tolerance:
+            settled = True
+            break
+        if iterations == max_iterations:
+            break
+        trial = at(_moved(point.parameters, step, constraints), point.curves.grid)
+        if not trial.log_likelihood > point.log_likelihood:
+            caution += 1
+            continue
+        point, iterations, caution = trial, iterations + 1, 0
+        lost = np.count_nonzero(_runaways(point.parameters))
+        if lost > max(10, len(start) / 20):
+            break  # the data cannot carry this model, and more steps would only take time
+        # No grid is fine enough for a step function, so a runaway keeps the one it has.
+        needed = needed_spacing(peak_information(responses, point.curves))
+        if not lost and (point.curves.grid.spacing > 1.1 * needed).any():
+            point = at(point.parameters, grid_for(point.curves))
+
+    # θ and −θ fit equally well. Choose the direction in which more ability is more right answers.
+    if point.parameters[:, SLOPE] @ (point.curves.variance @ point.curves.grid.weights) < 0:
+        mirrored = point.parameters.copy()
+        mirrored[:, SLOPE] *= -1
+        point = at(mirrored, point.curves.grid)
+    information = stepper.information if isinstance(stepper, Newton) else None
+    return Estimate(responses, constraints, point, iterations, settled, information)
+
+
+def _runaways(parameters: Floats) -> Mask:
+    size = np.abs(parameters)
+    steep = size[:, :INTERCEPT].max(axis=1) >= 0.99 * MAX_SLOPE
+    return np.asarray(steep | (size[:, INTERCEPT] >= 0.99 * MAX_INTERCEPT))
+
+
+def _moved(parameters: Floats, step: Floats, constraints: Constraints) -> Floats:
+    """Take the step, shortened for items where it goes too far to trust a quadratic."""
+    reach = np.abs(step).max(axis=1)
+    if reach.max() > 1:
+        share = 1 / np.maximum(reach / (1 + np.abs(parameters).max(axis=1) / 2), 1)
+        share[constraints.tied] = share[constraints.tied].min(initial=1)
+        step = step * share[:, None]
+    return np.asarray((parameters + step).clip(*constraints.bounds))

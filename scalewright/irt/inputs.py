@@ -1,0 +1,64 @@
+"""Accept responses in whichever form a program has them."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from scalewright.errors import InputError
+from scalewright.irt.responses import Responses
+from scalewright.tasks.answers import Answers
+from scalewright.tasks.key import Key
+
+ResponsesLike: TypeAlias = pd.DataFrame | pd.Series | ArrayLike | Answers | Responses
+
+LONG_VALUES = ("correct", "answer", "label")
+
+
+def as_responses(data: ResponsesLike, key: Key | None = None) -> Responses:
+    """Take a wide or long table, an array, or one respondent's Series. Labels need a `key`."""
+    if isinstance(data, Responses):
+        return data
+    if not isinstance(data, Answers | pd.DataFrame | pd.Series):
+        cells = _as_matrix(data)
+        if cells.dtype.kind in "biuf" and not (key and key.looks_coded):
+            return Responses.from_matrix(cells, *map(pd.RangeIndex, cells.shape))
+        data = pd.DataFrame(cells)
+    if isinstance(data, pd.Series):
+        data = data.to_frame().T
+    if isinstance(data, pd.DataFrame):
+        if "item" in data.columns:
+            data = _from_long(data, key)
+        elif (cells := data.to_numpy()).dtype.kind in "biuf" and not (key and key.looks_coded):
+            return Responses.from_matrix(cells, data.index, data.columns)
+        else:
+            data = Answers.from_wide(cells, data.index, data.columns, key)
+    data = data.graded(key)
+    return Responses.from_cells(
+        data.rows, data.columns, data.values == 1, data.respondents, data.items
+    )
+
+
+def _as_matrix(data: Any) -> Any:
+    try:
+        cells = np.ma.filled(data.astype(float), np.nan) if np.ma.isMA(data) else np.asarray(data)
+    except ValueError as error:
+        raise InputError("Every row of responses must have the same number of items.") from error
+    if cells.ndim not in (1, 2):
+        raise InputError(
+            "Responses must be a DataFrame, or an array with a row per respondent and a column "
+            "per item. To read a file, use scalewright.read_responses."
+        )
+    return np.atleast_2d(cells)
+
+
+def _from_long(frame: pd.DataFrame, key: Key | None) -> Answers:
+    value = next((name for name in LONG_VALUES if name in frame.columns), None)
+    if value is None or "respondent" not in frame.columns:
+        raise InputError("A long table needs the columns 'respondent', 'item' and 'correct'.")
+    respondents, items, cells = (frame[name].to_numpy() for name in ("respondent", "item", value))
+    coded = True if value == "correct" else False if key else None
+    return Answers.from_long(
+        respondents, items, cells, key, coded, place=lambda row: f"Row {frame.index[row]}"
+    )

@@ -1,0 +1,147 @@
+"""What the retention loop writes down. Plain data, so it can be stored and shown again."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import TypeAlias
+
+import numpy as np
+
+from scalewright.irt.dimensionality import Dimensionality
+from scalewright.irt.overall_fit import OverallFit
+
+ItemId: TypeAlias = int | str
+
+
+def item_id(label: object) -> ItemId:
+    """Reduce a column label to what JSON can hold."""
+    return int(label) if isinstance(label, int | np.integer) else str(label)
+
+
+def number(value: float) -> float | None:
+    return float(value) if np.isfinite(value) else None
+
+
+class Verdict(StrEnum):
+    USABLE = "usable"
+    NOT_CONVERGED = "not converged"
+    MULTIDIMENSIONAL = "multidimensional"
+    TOO_FEW_ITEMS = "too few items"
+    TOO_LITTLE_DATA = "too little data"
+
+    def __repr__(self) -> str:
+        return repr(self.value)
+
+
+@dataclass(frozen=True)
+class Removal:
+    item: ItemId
+    reason: str
+    explanation: str
+    round: int = 0  # 0 for items set aside before any fit
+    statistic: float | None = None
+    threshold: float | None = None  # in the statistic's own units
+    p: float | None = None
+
+
+@dataclass(frozen=True)
+class Round:
+    number: int
+    n_items: int
+    log_likelihood: float
+    iterations: int
+    converged: bool
+    reliability: float
+    removal: Removal | None
+
+
+@dataclass(frozen=True)
+class Progress:
+    """One step of a running build. `round` is set when the step was a whole round."""
+
+    subset: str
+    message: str
+    round: Round | None = None
+
+
+@dataclass(frozen=True)
+class GuessingTest:
+    item: ItemId
+    floor: float
+    likelihood_ratio: float  # exact if refitted, otherwise an upper bound
+    p: float
+    refitted: bool
+    significant: bool
+
+
+@dataclass(frozen=True)
+class ItemRecord:
+    """An item as last fitted: in the final round, or in the one that removed it."""
+
+    id: ItemId
+    answers: int
+    share_right: float
+    a: float
+    b: float
+    c: float
+    # (ability, share right, respondents), in bands of ability
+    observed: list[tuple[float, float, float]]
+    a_se: float | None = None
+    b_se: float | None = None
+    c_se: float | None = None
+    fit_p: float | None = None  # of S-X²
+
+
+@dataclass(frozen=True)
+class Quality:
+    """How well the surviving items work together."""
+
+    log_likelihood: float
+    reliability: float
+    overall_fit: OverallFit | None  # None if untested
+    untested_items: int
+    untested_pairs: int
+
+
+@dataclass(frozen=True)
+class Crowd:
+    """The people with whom systems are compared."""
+
+    respondents: int
+    provisional: bool
+    # The share of people with 0, 1, 2, ... right. It comes from the model, and `observed` is
+    # False, when too few people answered every item.
+    score_shares: list[float]
+    observed: bool
+
+
+@dataclass
+class Subset:
+    """The whole story of one set of items."""
+
+    name: str
+    n_items: int
+    n_respondents: int
+    verdict: Verdict = Verdict.USABLE
+    explanation: str = ""
+    notes: list[str] = field(default_factory=list)
+    removals: list[Removal] = field(default_factory=list)
+    dimensionality_before: Dimensionality | None = None
+    guessing: list[GuessingTest] = field(default_factory=list)
+    rounds: list[Round] = field(default_factory=list)
+    dimensionality_after: Dimensionality | None = None
+    items: list[ItemRecord] = field(default_factory=list)
+    quality: Quality | None = None
+    crowd: Crowd | None = None
+
+    @property
+    def usable(self) -> bool:
+        return self.verdict == Verdict.USABLE
+
+    @property
+    def removed_items(self) -> dict[ItemId, Removal]:
+        return {removal.item: removal for removal in self.removals}
+
+    @property
+    def kept(self) -> list[ItemRecord]:
+        removed = self.removed_items
+        return [item for item in self.items if self.usable and item.id not in removed]

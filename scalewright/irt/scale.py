@@ -1,0 +1,211 @@
+"""A scale: calibrated items, in one or more subscales that are always scored together."""
+
+import os
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from scalewright import __version__
+from scalewright.errors import InputError, count, some_of
+from scalewright.irt.curves import a_d_c
+from scalewright.irt.dimensionality import Dimensionality
+from scalewright.irt.inputs import ResponsesLike
+from scalewright.irt.policy import Policy
+from scalewright.irt.records import Crowd, ItemId, Quality, Verdict
+from scalewright.irt.responses import Floats, Mask, Responses
+from scalewright.irt.scoring import ESTIMATES, align, score_table
+from scalewright.tasks.key import Key
+
+# A system that gets at most this share of the control items right gives one label regardless.
+CONTROL_SHARE = 0.1
+
+
+@dataclass(frozen=True)
+class ScaleItem:
+    id: ItemId
+    a: float
+    b: float
+    c: float
+    a_se: float | None = None
+    b_se: float | None = None
+    c_se: float | None = None
+
+    def __post_init__(self) -> None:
+        if not (np.isfinite(self.a * self.b) and 0 <= self.c < 1):
+            raise InputError(f"item '{self.id}' needs a finite a and b, and c from 0 to under 1")
+
+
+@dataclass(frozen=True)
+class Subscale:
+    name: str
+    items: list[ScaleItem]
+    crowd: Crowd
+    quality: Quality
+    dimensionality_before: Dimensionality | None
+    dimensionality_after: Dimensionality | None
+    notes: list[str]
+
+    @property
+    def ids(self) -> pd.Index:
+        return pd.Index([item.id for item in self.items])
+
+    @property
+    def parameters(self) -> Floats:
+        return a_d_c(np.array([(item.a, item.b, item.c) for item in self.items]))
+
+    def score(self, responses: Responses, population: str) -> pd.DataFrame:
+        """Score the columns that belong here, and name the ceiling and the floor."""
+        own = responses.take_items(responses.items.get_indexer(self.ids))
+        table = score_table(own, self.parameters)
+        complete = table["answered"].to_numpy() == len(self.items)
+        shares = self.crowd.score_shares
+        table["ceiling"] = table["accuracy"] == 1
+        table["floor"] = table["accuracy"] == 0
+        for edge, outcome, share, truth in (
+            ("ceiling", "right", shares[-1], "higher"),
+            ("floor", "wrong", shares[0], "lower"),
+        ):
+            people = f"{share:.0%}" if share >= 0.01 else "under 1%"
+            note = f"At the {edge} of {self.name}: every answer {outcome}"
+            rest = f". The true ability may be {truth}."
+            at_edge = table[edge].to_numpy()
+            table.loc[at_edge, "note"] = note + rest
+            table.loc[at_edge & complete, "note"] = (
+                f"{note}, which ties with {people} of {population}{rest}"
+            )
+        table.loc[table["answered"].to_numpy() == 0, "note"] = (
+            f"No answers on {self.name}, so no score."
+        )
+        return table
+
+
+@dataclass(frozen=True, repr=False)
+class Scale:
+    name: str
+    population: str  # who answered, in the plural: "people", "simulated annotators"
+    subscales: list[Subscale]
+    without_subscale: dict[str, Verdict]  # gold labels whose items made no usable subscale
+    controls: list[ItemId]  # unscored items with other gold labels, if the scored ones share one
+    key: Key | None
+    pool: list[ItemId]  # every item of the build, kept or not, in the original order
+    policy: Policy
+    software: str = field(default=f"scalewright {__version__}")
+
+    def __post_init__(self) -> None:
+        ids = [item.id for subscale in self.subscales for item in subscale.items] + self.controls
+        if not self.subscales or not all(subscale.items for subscale in self.subscales):
+            raise InputError("a scale needs a subscale, and a subscale needs items")
+        if len(set(ids)) < len(ids) or not set(ids) <= set(self.pool):
+            raise InputError("each item must appear once, and be in the pool")
+        if self.key:
+            self.key.require(ids)
+
+    @cached_property
+    def items(self) -> pd.DataFrame:
+        """`a`, `b`, `c`, their standard errors and the subscale, by item, with subscales mixed."""
+        rows = [asdict(i) | {"subscale": s.name} for s in self.subscales for i in s.items]
+        table = pd.DataFrame(rows).set_index("id").rename_axis("item")
+        table = table.astype(dict.fromkeys(["a_se", "b_se", "c_se"], float))
+        return table.loc[[item for item in self.pool if item in table.index]]
+
+    @cached_property
+    def asked(self) -> list[ItemId]:
+        """The items that a system should answer: those scored, and the controls."""
+        wanted = {*self.items.index, *self.controls}
+        return [item for item in self.pool if item in wanted]
+
+    @property
+    def can_be_gamed(self) -> bool:
+        """Whether always giving one label is the same as being right about everything."""
+        return self.key is not None and len(set(self.key.gold.values())) == 1
+
+    @property
+    def notes(self) -> list[str]:
+        """What every reader of a score should know."""
+        notes = [f"No subscale for {label}: {why}." for label, why in self.without_subscale.items()]
+        if self.can_be_gamed:
+            notes.append(
+                "Every item has the same gold label, so always giving it scores full marks."
+            )
+        if any(subscale.crowd.provisional for subscale in self.subscales):
+            people = f"{self.policy.provisional_below:,}"
+            notes.append(f"The scale is provisional: it rests on under {people} respondents.")
+        return notes
+
+    def score(self, responses: ResponsesLike) -> pd.DataFrame:
+        """Score each respondent. With several subscales, the estimates are those of the weakest.
+
+        `responses` is as for `fit`, or holds raw labels if the scale has a key. Unanswered items
+        are counted in `missing` and are not marked wrong. `note` explains anything unusual.
+        """
+        return self.score_in_full(responses)[0]
+
+    def score_in_full(
+        self, responses: ResponsesLike
+    ) -> tuple[pd.DataFrame, dict[str, pd.DataFrame]]:
+        """Return what `score` does, and a table like it for each subscale."""
+        data, unknown = align(responses, pd.Index(self.asked), pd.Index(self.pool), self.key)
+        parts = {
+            subscale.name: subscale.score(data, self.population) for subscale in self.subscales
+        }
+        # A subscale with no answers counts as the weakest: skipping one must not raise the score.
+        weakest = np.argmin([part["theta"].fillna(-np.inf) for part in parts.values()], axis=0)
+        n = data.n_respondents
+        table = pd.concat(parts.values()).iloc[weakest * n + np.arange(n)].copy()
+        table["subscale"] = np.array(list(parts))[weakest]
+
+        scored = data.take_items(~data.items.isin(self.controls))
+        answered = scored.answers_per_respondent
+        table["answered"] = answered.astype(int)
+        table["missing"] = missing = scored.n_items - answered.astype(int)
+        table["accuracy"] = scored.right_per_respondent / np.where(answered > 0, answered, np.nan)
+        if self.key and len(self.subscales) == 1 and not self.can_be_gamed:
+            self._unmask_one_label_systems(table, data, self.key)
+
+        notes = table["note"].to_numpy(dtype=object, copy=True)
+        for row in np.flatnonzero((missing > 0) & (answered > 0)):
+            notes[row] += f" {count(missing[row], 'item')} unanswered, and not marked wrong."
+        if unknown:
+            notes += f" Ignored {count(len(unknown), 'unknown item')}: {some_of(unknown, 3)}."
+        table["note"] = [note.strip() for note in notes]
+        return table[[*table.columns.drop("note"), "note"]], parts
+
+    def _unmask_one_label_systems(self, table: pd.DataFrame, data: Responses, key: Key) -> None:
+        """With one subscale there is no weakest to expose a system that always gives one label."""
+        (subscale,) = self.subscales
+        ids = subscale.ids
+        all_wrong = Responses(np.zeros((1, len(ids))), None, pd.RangeIndex(1), ids)
+        bottom = subscale.score(all_wrong, self.population)[ESTIMATES].iloc[0].to_numpy()
+        gold = np.array([key.gold[str(item)] for item in data.items])
+        slack = CONTROL_SHARE if self.controls else 0.0
+
+        def tally(items: Mask) -> tuple[Floats, Floats]:
+            return data.right @ items.astype(float), data.sum_over_answered(items.astype(float))
+
+        for label in {key.gold[str(item)] for item in ids}:
+            (hits, asked), (other_hits, others) = tally(gold == label), tally(gold != label)
+            constant = (hits > 0) & (hits >= (1 - slack) * asked) & (other_hits <= slack * others)
+            table.loc[constant, ["ceiling", "floor"]] = [False, True]
+            table.loc[constant, ESTIMATES] = bottom
+            table.loc[constant, "note"] = (
+                f"Right only where the gold label is {label}, as a system that always says so "
+                "would be. Placed at the bottom."
+            )
+            unchecked = constant & (others == 0)
+            table.loc[unchecked, "floor"] = False
+            table.loc[unchecked, ESTIMATES] = np.nan
+            table.loc[unchecked, "note"] = (
+                f"Only items whose gold label is {label} were answered, so no score."
+            )
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a `.scale.json` file, for `scalewright.load`."""
+        from scalewright.formats.scales import save  # which imports this module
+
+        save(self, path)
+
+    def __repr__(self) -> str:
+        parts = ", ".join(f"{s.name} ({count(len(s.items), 'item')})" for s in self.subscales)
+        return f"<Scale '{self.name}': {parts}>"

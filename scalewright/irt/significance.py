@@ -1,0 +1,19 @@
+"""Small pieces of hypothesis testing that several diagnostics share."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from scalewright.irt.responses import Floats
+
+
+def holm(p: Floats) -> Floats:
+    """Adjust p-values by Holm's (1979) method. NaN means untested, and does not count."""
+    order = np.argsort(p, kind="stable")[: np.count_nonzero(~np.isnan(p))]
+    adjusted = np.full(len(p), np.nan)
+    adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1)).clip(max=1)
+    return adjusted
+
+
+def rmsea(chi_square: ArrayLike, df: ArrayLike, n: ArrayLike) -> Floats:
+    """Misfit per degree of freedom and respondent, which does not grow with the sample."""
+    return np.asarray(np.sqrt(np.maximum(np.divide(chi_square, df) - 1, 0) / np.subtract(n, 1)))

@@ -1,0 +1,54 @@
+"""Standard errors of item parameters, from the observed information."""
+
+import numpy as np
+
+from scalewright.irt.curves import FLOOR, INTERCEPT, SLOPE
+from scalewright.irt.estimation import Estimate
+from scalewright.irt.information import observed_blocks, observed_information
+from scalewright.irt.responses import Floats, Mask
+from scalewright.irt.steps import invert_blocks
+
+# Beyond this, the full matrix and its inverse would take gigabytes.
+MAX_EXACT_ITEMS = 1500
+DEGREE = 6
+
+
+def standard_errors(estimate: Estimate) -> Floats:
+    """Compute a column each for a, b, c and d. NaN marks a fixed or unidentified parameter."""
+    parameters = estimate.parameters
+    # A parameter resting on a bound has no normal sampling distribution, so it counts as fixed.
+    chosen = estimate.constraints.movable(parameters, estimate.point.gradient)
+    exact = len(parameters) <= MAX_EXACT_ITEMS
+    covariance = (_covariance if exact else _covariance_of_large_bank)(estimate, chosen)
+
+    a, d = parameters[:, SLOPE], parameters[:, INTERCEPT]
+    by_b = np.column_stack([d / a**2, -1 / a, np.zeros_like(a)])
+    variance = np.where(chosen, covariance.diagonal(axis1=1, axis2=2), np.nan)
+    of_b = np.einsum("jk,jkl,jl->j", by_b, covariance, by_b)
+    of_b[~chosen[:, :FLOOR].all(axis=1)] = np.nan
+    table = np.column_stack([variance[:, SLOPE], of_b, variance[:, FLOOR], variance[:, INTERCEPT]])
+    return np.sqrt(np.where(table > 0, table, np.nan))
+
+
+def _covariance(estimate: Estimate, chosen: Mask) -> Floats:
+    information = observed_information(estimate.responses, estimate.point, DEGREE)
+    try:
+        inverse = estimate.constraints.solve(information, np.eye(chosen.size), chosen)
+    except np.linalg.LinAlgError:
+        return np.full(estimate.point.blocks.shape, np.nan)
+    each = np.arange(len(chosen))
+    return inverse.reshape(chosen.shape * 2)[each, :, each, :]
+
+
+def _covariance_of_large_bank(estimate: Estimate, chosen: Mask) -> Floats:
+    """Treat items as independent, but for their shared uncertainty about the ability scale."""
+    inverse = invert_blocks(observed_blocks(estimate.responses, estimate.point, DEGREE), chosen)
+    if (tied := estimate.constraints.tied).any():
+        own = inverse[tied, SLOPE, SLOPE]
+        column = inverse[tied, :, SLOPE] / own[:, None]
+        shrinkage = (own - 1 / np.sum(1 / own))[:, None, None]
+        inverse[tied] -= column[:, :, None] * column[:, None] * shrinkage
+    of_mean = estimate.parameters[:, SLOPE] ** 2 / estimate.responses.n_respondents
+    inverse[:, SLOPE, SLOPE] += of_mean / 2
+    inverse[:, INTERCEPT, INTERCEPT] += of_mean
+    return inverse

@@ -1,0 +1,1 @@
+"""Kinds of item, and how an answer is graded."""

@@ -1,0 +1,155 @@
+"""Answers as people gave them, checked but not yet graded."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from scalewright.errors import InputError, some_of
+from scalewright.tasks.key import CODES, MISSING, Key, plain
+
+Cells: TypeAlias = NDArray[Any]
+Place: TypeAlias = Callable[[int], str]
+
+_MISSING, _UNKNOWN = -1, -2
+
+
+class UnknownAnswer(InputError):
+    """A cell is neither a label, nor right or wrong, nor missing."""
+
+
+@dataclass(frozen=True, eq=False)
+class Answers:
+    """One entry per answer given. `values` index `labels`; without labels they are 1 or 0."""
+
+    respondents: pd.Index
+    items: pd.Index
+    rows: NDArray[np.intp]
+    columns: NDArray[np.intp]
+    values: NDArray[np.intp]
+    labels: list[str] | None
+
+    @classmethod
+    def from_wide(
+        cls,
+        cells: Cells,
+        respondents: pd.Index,
+        items: pd.Index,
+        key: Key | None,
+        coded: bool | None = None,
+        place: Place | None = None,
+    ) -> Self:
+        """Take a row per respondent. `coded` says whether cells are 0/1, where that is unclear."""
+
+        def cell(at: int) -> str:
+            row, column = divmod(at, len(items))
+            where = place(row) if place else f"Respondent '{respondents[row]}'"
+            return f"{where}, item '{items[column]}'"
+
+        values, labels = _understand(cells.ravel(), key, coded, cell)
+        given = np.flatnonzero(values != _MISSING)
+        rows, columns = np.divmod(given, len(items))
+        return cls(respondents, items, rows, columns, values[given], labels)
+
+    @classmethod
+    def from_long(
+        cls,
+        who: Cells,
+        what: Cells,
+        cells: Cells,
+        key: Key | None,
+        coded: bool | None,
+        place: Place,
+    ) -> Self:
+        """Take a row per answer. An answer repeated exactly counts once."""
+        (rows, respondents), (columns, items) = pd.factorize(who), pd.factorize(what)
+        for name, which, ids in (("respondent", rows, respondents), ("item", columns, items)):
+            if (blank := np.append(pd.Index(ids).isin([""]), True)[which]).any():
+                raise InputError(f"{place(int(blank.argmax()))}: the {name} is blank.")
+        values, labels = _understand(cells, key, coded, place)
+        given = np.flatnonzero(values != _MISSING)
+        cell, _ = pd.factorize(rows[given] * len(items) + columns[given])
+        firsts = given[~pd.Index(cell).duplicated()]
+        if (differs := values[given] != values[firsts[cell]]).any():
+            again, first = given[differs.argmax()], firsts[cell[differs.argmax()]]
+            raise InputError(
+                f"{place(int(again))}: '{who[again]}' answers item '{what[again]}' twice, with "
+                f"'{cells[first]}' and '{cells[again]}'. Keep one."
+            )
+        kept = rows[firsts], columns[firsts], values[firsts]
+        return cls(pd.Index(respondents), pd.Index(items), *kept, labels)
+
+    def graded(self, key: Key | None) -> "Answers":
+        """Mark each answer 1 or 0. Labels given for an item outside the key cannot be, and go."""
+        if self.labels is None:
+            return self
+        if key is None:
+            raise InputError("These answers are labels, and there is no key to grade them by.")
+        position = {label: at for at, label in enumerate(key.labels)}
+        gold = [position.get(key.gold.get(str(item), ""), _MISSING) for item in self.items]
+        chosen = [key.match(label) for label in self.labels]
+        if unknown := [self.labels[at] for at in np.unique(self.values) if chosen[at] is None]:
+            raise InputError(f"{some_of(unknown)}: not among the labels {some_of(key.labels, 12)}.")
+        wanted = np.array(gold, dtype=np.intp)[self.columns]
+        right = np.array([_UNKNOWN if at is None else at for at in chosen])[self.values] == wanted
+        keyed = wanted != _MISSING
+        values = right[keyed].astype(np.intp)
+        return replace(
+            self, rows=self.rows[keyed], columns=self.columns[keyed], values=values, labels=None
+        )
+
+    def to_frame(self) -> pd.DataFrame:
+        """A long table: `respondent`, `item`, and `label` or `correct`."""
+        frame = pd.DataFrame(
+            {"respondent": self.respondents[self.rows], "item": self.items[self.columns]}
+        )
+        if self.labels is None:
+            return frame.assign(correct=self.values)
+        return frame.assign(label=np.array(self.labels, dtype=object)[self.values])
+
+    def __repr__(self) -> str:
+        sizes = len(self.values), len(self.respondents), len(self.items)
+        return "<{:,} answers by {:,} respondents to {:,} items>".format(*sizes)
+
+
+def _understand(
+    cells: Cells, key: Key | None, coded: bool | None, place: Place
+) -> tuple[NDArray[np.intp], list[str] | None]:
+    """Read every cell as 0/1 or every cell as a label, working on distinct spellings only."""
+    which, spellings = pd.factorize(cells)
+    texts = [*map(plain, spellings), ""]  # a null gets position −1
+    unread = [_MISSING if text in MISSING else _UNKNOWN for text in texts]
+    as_codes = np.array([CODES.get(text, other) for text, other in zip(texts, unread, strict=True)])
+    as_labels = np.array(unread)
+    for at, text in enumerate(texts):
+        if key and (label := key.match(text)) is not None:
+            as_labels[at] = label
+
+    if coded is None and key:
+        counts = np.bincount(which % len(texts), minlength=len(texts))
+        not_codes, not_labels = (
+            counts[as_codes == _UNKNOWN].sum(),
+            counts[as_labels == _UNKNOWN].sum(),
+        )
+        if not not_codes and not not_labels and (as_codes >= 0).any():
+            raise InputError(
+                f"The cells could be the labels {some_of(key.labels)}, or mean right and wrong. "
+                "Say which they hold (--cells labels, or --cells correct), or use a long table "
+                "with a 'label' or a 'correct' column."
+            )
+        coded = bool(not_codes < not_labels)
+    if key is None and coded is False:
+        raise InputError("Labels need a key that gives each item's gold label.")
+    labels = None if coded or key is None else key.labels
+    values = (as_codes if labels is None else as_labels)[which]
+    if (unknown := values == _UNKNOWN).any():
+        at = int(unknown.argmax())
+        found = f"{place(at)}: {some_of([cells[at]])} is"
+        if labels is not None:
+            raise UnknownAnswer(f"{found} not one of the labels {some_of(labels, 12)}.")
+        hint = "" if key else " Labels need a key that gives each item's gold label."
+        raise UnknownAnswer(f"{found} not 1 (right), 0 (wrong) or missing.{hint}")
+    return values, labels
