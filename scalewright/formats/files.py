@@ -1,0 +1,68 @@
+"""Get a user's file into memory, and put ours on disk whole or not at all."""
+
+import gzip
+import os
+import zlib
+from contextlib import ExitStack
+from pathlib import Path
+from typing import IO, TypeAlias
+
+from scalewright.errors import InputError
+
+Source: TypeAlias = str | os.PathLike[str] | IO[bytes]
+
+MAX_BYTES = 200_000_000
+
+
+def name_of(source: Source) -> str:
+    path = source if isinstance(source, str | os.PathLike) else getattr(source, "name", "file")
+    return Path(path).name
+
+
+def stem_of(source: Source) -> str:
+    return Path(name_of(source).removesuffix(".gz")).stem
+
+
+def read_bytes(source: Source) -> bytes:
+    """Read a path or an open binary file, unpacking it if its name ends in `.gz`."""
+    name = name_of(source)
+    try:
+        with ExitStack() as stack:
+            if isinstance(source, str | os.PathLike):
+                source = stack.enter_context(Path(source).open("rb"))
+            file = gzip.GzipFile(fileobj=source) if name.lower().endswith(".gz") else source
+            data = file.read(MAX_BYTES + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(
+            f"Cannot read {name}: {getattr(error, 'strerror', '') or error}."
+        ) from error
+    require_size(name, len(data))
+    return data
+
+
+def require_size(name: str, size: int) -> None:
+    if size > MAX_BYTES:
+        raise InputError(f"{name} holds more than the limit of {MAX_BYTES // 10**6} MB.")
+
+
+def decode(name: str, data: bytes) -> str:
+    cure = "Save it as UTF-8 (in Excel, 'CSV UTF-8')."
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{name}, line {line}: the text is not UTF-8. {cure}") from error
+    if "\0" in text:
+        raise InputError(f"{name} holds NUL bytes, so it is not UTF-8 text. {cure}")
+    return text
+
+
+def write_whole(path: str | os.PathLike[str], text: str) -> None:
+    """Replace the file in one step, so that a crash cannot leave half of it."""
+    path = Path(path)
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        draft.write_text(text, encoding="utf-8")
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

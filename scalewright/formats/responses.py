@@ -1,0 +1,99 @@
+"""Read responses: a row per respondent (wide), or a row per answer (long)."""
+
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+
+from scalewright.errors import InputError, some_of
+from scalewright.formats.files import Source
+from scalewright.formats.tables import ITEM, Table, heading, read_table
+from scalewright.tasks.answers import Answers
+from scalewright.tasks.key import CODES, MISSING, Key, KeyLike, plain
+
+RESPONDENT = (
+    *("respondent", "respondent_id", "annotator", "annotator_id", "worker", "worker_id"),
+    *("participant", "participant_id", "user", "user_id", "person", "person_id", "subject"),
+    *("subject_id", "rater", "model", "system", "id"),
+)
+ANSWER = ("answer", "response", "resp", "choice", "label")
+CORRECT = ("correct", "is_correct", "score")
+
+
+def read_responses(
+    source: Source,
+    key: KeyLike | None = None,
+    *,
+    coded: bool | None = None,
+    skip: Collection[str] = (),
+) -> Answers:
+    """Read a wide or long file of 0/1 or, given a key, of raw labels.
+
+    `coded` says whether the cells are 0/1 for wrong and right, where they could be labels too.
+    The answers to items in `skip` are not read, so such a column can hold anything.
+    """
+    table = read_table(source)
+    if not len(table.cells):
+        raise InputError(f"{table.name} has a header and no responses.")
+    read = wide_answers if table.find(*ITEM) is None else _long_answers
+    answers = read(table, None if key is None else Key.of(key), coded, skip)
+    if not len(answers.values):
+        raise InputError(f"{table.name} has no answers.")
+    return answers
+
+
+def _long_answers(
+    table: Table, key: Key | None, coded: bool | None, skip: Collection[str]
+) -> Answers:
+    respondents, items = (table.cells[:, table.require(*names)] for names in (RESPONDENT, ITEM))
+    correct, answer = table.find(*CORRECT), table.find(*ANSWER)
+    if correct is not None and answer is not None and key and coded is None:
+        raise InputError(
+            f"{table.name} has both '{table.header[answer]}' and '{table.header[correct]}'. "
+            "Say which to use (--cells labels, or --cells correct)."
+        )
+    if answer is None or (correct is not None and coded is not False):
+        column, coded = table.require(*CORRECT, *ANSWER), True
+    else:
+        column = answer
+        if coded is None and heading(table.header[column]) in ("label", "choice"):
+            coded = False
+    cells = np.where(pd.Index(items).isin(skip), "", table.cells[:, column])
+    return Answers.from_long(respondents, items, cells, key, coded, table.place)
+
+
+def wide_answers(
+    table: Table, key: Key | None, coded: bool | None, skip: Collection[str]
+) -> Answers:
+    header, cells = table.header, table.cells
+    respondents: pd.Index = pd.Index([f"row {number}" for number in table.row_numbers[1:]])
+    if (column := _respondent_column(table, key)) is not None:
+        respondents = pd.Index(np.where(cells[:, column] == "", respondents, cells[:, column]))
+        # A blank first header beside the ids is over the row numbers that pandas and R write.
+        unused = [column] if header[0] else [0, column]
+        header = [name for at, name in enumerate(header) if at not in unused]
+        cells = np.delete(cells, unused, axis=1)
+    if set(map(plain, header)) <= {*CODES, *MISSING}:
+        raise InputError(f"{table.name} needs a header: its first row must name the items.")
+    if "" in header:
+        row = int((cells[:, header.index("")] != "").argmax())
+        raise InputError(f"{table.place(row)} has a cell under no item's name.")
+    items = pd.Index(header)
+    if not items.is_unique:
+        repeated = some_of(items[items.duplicated()].unique())
+        raise InputError(f"{table.name} has more than one column for {repeated}.")
+    if skip:
+        cells = np.where(items.isin(skip), "", cells)
+    return Answers.from_wide(cells, respondents, items, key, coded, table.place)
+
+
+def _respondent_column(table: Table, key: Key | None) -> int | None:
+    """A column named as ids are, or else the first, unless that holds an item's answers."""
+    if (named := table.find(*RESPONDENT)) is not None:
+        return named
+    if key and table.header[0] in key.gold:
+        return None
+    texts = [text for text in map(plain, table.cells[:, 0]) if text not in MISSING]
+    answers = sum(text in CODES or bool(key and key.match(text) is not None) for text in texts)
+    # Judged by most cells, so that one typo is reported instead of turning an item into the ids.
+    return None if table.header[0] and 2 * answers >= len(texts) else 0

@@ -1,0 +1,192 @@
+"""Read CSV, TSV, XLSX and JSON Lines as text cells, however people have saved them."""
+
+import csv
+import io
+import json
+import re
+import zipfile
+from collections import Counter
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from python_calamine import CalamineError
+
+from scalewright.errors import InputError, some_of
+from scalewright.formats.files import Source, decode, name_of, read_bytes, require_size
+
+ITEM = ("item", "item_id", "pair_id", "question_id", "task", "task_id")
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+MAX_CELLS = 100_000_000
+SAMPLE_ROWS = 60
+
+
+def heading(text: str) -> str:
+    """Reduce a header to letters and digits, so that `Pair ID`, `pair_id` and `pairID` agree."""
+    return re.sub(r"[\W_]", "", text.casefold())
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Stripped text, without empty rows, empty columns or titles. `007` and `NA` stay as typed."""
+
+    name: str
+    header: list[str]
+    cells: NDArray[Any]
+    row_numbers: NDArray[np.intp]  # as a spreadsheet shows them, starting with the header's
+
+    def place(self, row: int) -> str:
+        return f"{self.name}, row {self.row_numbers[row + 1]}"
+
+    def find(self, *names: str) -> int | None:
+        """The position of the column with the first of these names that the table has."""
+        headings = [heading(text) for text in self.header]
+        for name in map(heading, names):
+            if headings.count(name) > 1:
+                raise InputError(f"{self.name} has more than one '{name}' column.")
+            if name in headings:
+                return headings.index(name)
+        return None
+
+    def require(self, *names: str) -> int:
+        if (column := self.find(*names)) is None:
+            raise InputError(
+                f"{self.name} needs a column named '{names[0]}'. It has {some_of(self.header, 8)}."
+            )
+        return column
+
+    def under(self, header: list[str]) -> "Table":
+        """For a file with no header: read its first row as data, under these names."""
+        cells = np.vstack([np.array(self.header, dtype=object), self.cells])
+        return Table(self.name, header, cells, np.insert(self.row_numbers, 0, 0))
+
+    def ids(self, column: int, noun: str) -> list[str]:
+        """A column in which every cell must be filled, and different."""
+        ids = self.cells[:, column]
+        if (blank := ids == "").any():
+            raise InputError(f"{self.place(int(blank.argmax()))}: the {noun} id is blank.")
+        if (again := pd.Index(ids).duplicated()).any():
+            row = int(again.argmax())
+            first = self.row_numbers[1:][ids == ids[row]][0]
+            raise InputError(f"{self.place(row)}: {noun} '{ids[row]}' is also on row {first}.")
+        return list(ids)
+
+
+def read_table(source: Source) -> Table:
+    name, data = name_of(source), read_bytes(source)
+    suffix = name.lower().removesuffix(".gz")
+    if suffix.endswith(WORKBOOKS):
+        cells = _workbook_cells(name, data)
+    elif suffix.endswith((".jsonl", ".ndjson")):
+        return _json_lines(name, decode(name, data))
+    else:
+        cells = _text_cells(name, decode(name, data))
+
+    # Most cells repeat, so each distinct one is stripped only once.
+    codes, distinct = pd.factorize(cells.ravel())
+    stripped = np.array([*(str(cell).strip() for cell in distinct), ""], dtype=object)
+    which = codes.reshape(cells.shape)
+    filled = (stripped != "")[which]
+    rows = np.flatnonzero(filled.any(axis=1))
+    if not len(rows):
+        raise InputError(f"{name} is empty.")
+    rows = rows[_header_position(filled[rows[:SAMPLE_ROWS]]) :]
+    cells = stripped[which[rows][:, filled[rows].any(axis=0)]]
+    return Table(name, list(cells[0]), cells[1:], rows + 1)
+
+
+def _header_position(filled: NDArray[np.bool_]) -> int:
+    """Skip titles, which fill fewer cells than the table's rows do."""
+    sizes = filled.sum(axis=1)
+    last = filled.shape[1] - 1 - filled[:, ::-1].argmax(axis=1)
+    # A header may leave the cell above the row names blank, as pandas and R do.
+    blank_corner = ~filled[:, filled.any(axis=0).argmax()] & (last == last.max())
+    usual = max(np.sort(sizes)[len(sizes) // 2], 2)
+    return int((sizes + blank_corner >= usual).argmax())
+
+
+def _workbook_cells(name: str, data: bytes) -> NDArray[Any]:
+    """Read the first sheet that holds a table, passing over a cover or notes."""
+    file = io.BytesIO(data)
+    try:
+        if zipfile.is_zipfile(file):
+            require_size(name, sum(part.file_size for part in zipfile.ZipFile(file).infolist()))
+        file.seek(0)
+        with pd.ExcelFile(file, engine="calamine") as book:
+            for sheet in book.sheet_names:
+                frame = pd.read_excel(book, sheet, header=None, dtype=str, na_filter=False)
+                if (frame.ne("").sum(axis=1) > 1).sum() > 1:
+                    return frame.to_numpy(dtype=object)
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise InputError(f"{name} is not a workbook that can be read: {error}.") from error
+    raise InputError(f"{name} has no sheet with a table on it.")
+
+
+def _text_cells(name: str, text: str) -> NDArray[Any]:
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    sample = list(islice(filter(str.strip, io.StringIO(text)), SAMPLE_ROWS))
+    shapes = {separator: _widths(sample, separator) for separator in "\t;,|"}
+    # The separator is the one that splits the most rows alike. Decimal commas miss the header.
+    votes = {
+        s: max(((n, w) for w, n in c.items() if w > 1), default=(0, 0)) for s, c in shapes.items()
+    }
+    separator = max(votes, key=lambda separator: votes[separator])
+    if 2 * sum(n for width, n in shapes[separator].items() if width > 1) < min(len(sample), 10):
+        # No separator: an id, then spaces, then the rest, as in a key.
+        pairs = [[*line.split(maxsplit=1), "", ""][:2] for line in text.split("\n")]
+        return np.array(pairs, dtype=object)
+
+    width = max(shapes[separator], default=1) + 1  # a later row may end with a separator
+    if width * text.count("\n") > MAX_CELLS:
+        raise InputError(f"{name} has more than the limit of {MAX_CELLS:,} cells.")
+    try:
+        frame = pd.read_csv(
+            io.StringIO(separator * (width - 1) + "\n" + text),  # this row sets the width
+            sep=separator,
+            header=None,
+            dtype=object,
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=separator != "\t",
+        )
+    except pd.errors.ParserError as error:
+        if found := re.search(r"in line (\d+), saw", str(error)):
+            problem = f"{name}, row {int(found[1]) - 1} has more cells than the rows above it"
+        elif found := re.search(r"string starting at row (\d+)", str(error)):
+            problem = f"{name}, row {found[1]}: a quotation mark is never closed"
+        else:
+            problem = f"{name} is not a table: {error}"
+        raise InputError(f"{problem}.") from error
+    return frame.to_numpy()[1:]
+
+
+def _widths(lines: list[str], separator: str) -> Counter[int]:
+    try:
+        return Counter(map(len, csv.reader(lines, delimiter=separator, skipinitialspace=True)))
+    except csv.Error:  # one enormous cell, so not this separator
+        return Counter()
+
+
+def _json_lines(name: str, text: str) -> Table:
+    records, numbers = [], [0]
+    for number, line in enumerate(text.split("\n"), start=1):
+        if not line.strip():
+            continue
+        try:
+            record = json.loads(line)
+        except (ValueError, RecursionError):
+            record = None
+        if not isinstance(record, dict):
+            raise InputError(f"{name}, line {number} is not a JSON object.")
+        records.append({k: "" if v is None else str(v).strip() for k, v in record.items()})
+        numbers.append(number)
+    header = list({column: None for record in records for column in record})
+    if not header:
+        raise InputError(f"{name} is empty.")
+    if len(header) * len(records) > MAX_CELLS:
+        raise InputError(f"{name} has more than the limit of {MAX_CELLS:,} cells.")
+    cells = np.array([[record.get(column, "") for column in header] for record in records], object)
+    return Table(name, header, cells, np.array(numbers))
