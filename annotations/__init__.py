@@ -1,0 +1,1 @@
+"""Accounts, studies, items and the answers that people give."""

@@ -1,0 +1,67 @@
+"""Accounts start without a password, and are first entered through a one-time link."""
+
+from django.contrib.auth.hashers import make_password
+from django.contrib.auth.tokens import PasswordResetTokenGenerator
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.db.models import Q
+from django.urls import reverse
+from django.utils import timezone
+
+from annotations.actions import Refused
+from annotations.models import User
+
+
+class _SignInTokens(PasswordResetTokenGenerator):
+    """These expire after three days, and at the account's next sign-in."""
+
+    key_salt = "scalewright.sign-in"
+
+    def _make_hash_value(self, user: User, timestamp: int) -> str:
+        return f"{user.pk}:{user.password}:{user.last_login}:{timestamp}"
+
+
+def sign_in_path(user: User) -> str:
+    user.refresh_from_db()
+    return reverse("sign-in-link", args=[user.pk, _SignInTokens().make_token(user)])
+
+
+def redeem(user_id: int, token: str) -> User | None:
+    """Use up a sign-in link, and return its account if it was still good."""
+    account = User.objects.filter(pk=user_id, is_active=True)
+    user = account.first()
+    if user is None or not _SignInTokens().check_token(user, token):
+        return None
+    first = account.filter(last_login=user.last_login).update(last_login=timezone.now())
+    return user if first else None
+
+
+def ensure_account(username: str, role: str | None = None) -> User:
+    """Create an account or change its role, for the command line, which may do anything."""
+    try:
+        User._meta.get_field("username").clean(username, None)
+    except ValidationError as error:
+        raise Refused(" ".join(error.messages)) from error
+    user, _ = User.objects.update_or_create(
+        username=username,
+        defaults={"role": role} if role else {},
+        create_defaults={"role": role or User.Role.RESEARCHER, "password": make_password(None)},
+    )
+    return user
+
+
+def invite(username: str, role: str, *, actor: User) -> User:
+    if not actor.is_admin:
+        raise PermissionDenied
+    if User.objects.filter(username__iexact=username).exists():
+        raise Refused(f"There is already an account named '{username}'.")
+    return ensure_account(username, role)
+
+
+def first_admin() -> User | None:
+    """An admin to offer a link to, as long as no admin has signed in yet."""
+    admins = User.objects.filter(Q(role=User.Role.ADMIN) | Q(is_superuser=True))
+    if admins.exclude(last_login=None).exists():
+        return None
+    if not admins.exists() and not User.objects.filter(username="admin").exists():
+        ensure_account("admin", User.Role.ADMIN)
+    return admins.first()

@@ -1,0 +1,6 @@
+from annotations.models.accounts import User
+from annotations.models.jobs import Job
+from annotations.models.participants import Answer, Participant
+from annotations.models.studies import AuditEntry, Item, KeyVersion, Study
+
+__all__ = ["Answer", "AuditEntry", "Item", "Job", "KeyVersion", "Participant", "Study", "User"]

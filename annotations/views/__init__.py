@@ -1,0 +1,41 @@
+"""Views find what this user may see, call one action, and report the outcome."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.core.exceptions import PermissionDenied
+from django.forms import BaseForm
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
+
+from annotations.models import Study, User
+from scalewright import InputError
+
+
+class AuthenticatedRequest(HttpRequest):
+    user: User
+
+
+def require(allowed: bool) -> None:
+    if not allowed:
+        raise PermissionDenied
+
+
+def find_study(request: AuthenticatedRequest, study_id: int) -> Study:
+    """Someone else's study is a 404, so that its existence stays private too."""
+    return get_object_or_404(Study.objects.managed_by(request.user), pk=study_id)
+
+
+@contextmanager
+def errors_to(form: BaseForm) -> Iterator[None]:
+    """Show an action's refusal on the form that asked for it."""
+    try:
+        yield
+    except InputError as error:
+        form.add_error(None, str(error))
+
+
+def bound(request: HttpRequest) -> dict[str, Any]:
+    """Arguments that bind a form on POST, and leave it blank on GET."""
+    return {"data": request.POST, "files": request.FILES} if request.method == "POST" else {}

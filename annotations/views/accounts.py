@@ -1,0 +1,47 @@
+from django.contrib import messages
+from django.contrib.auth import login, update_session_auth_hash
+from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_GET
+
+from annotations.actions import accounts
+from annotations.forms import InviteForm
+from annotations.models import User
+from annotations.views import AuthenticatedRequest, bound, errors_to, require
+
+
+@login_not_required
+@require_GET
+def sign_in_by_link(request: HttpRequest, user_id: int, token: str) -> HttpResponse:
+    if user := accounts.redeem(user_id, token):
+        login(request, user)
+        request.session["by_link"] = True
+    elif request.user.pk != user_id:
+        messages.error(request, "That sign-in link has been used, or has expired.")
+        return redirect("sign-in")
+    return redirect("home")
+
+
+def password(request: AuthenticatedRequest) -> HttpResponse:
+    # A link is how someone who has no password, or has forgotten it, gets in.
+    kind = SetPasswordForm if request.session.get("by_link") else PasswordChangeForm
+    form = kind(request.user, **bound(request))
+    if form.is_valid():
+        update_session_auth_hash(request, form.save())
+        request.session.pop("by_link", None)
+        messages.success(request, "Your password is set.")
+        return redirect("home")
+    return render(request, "form.html", {"form": form, "title": "Set a password", "submit": "Save"})
+
+
+def people(request: AuthenticatedRequest) -> HttpResponse:
+    require(request.user.is_admin)
+    form, link = InviteForm(**bound(request)), None
+    if form.is_valid():
+        with errors_to(form):
+            invited = accounts.invite(**form.cleaned_data, actor=request.user)
+            form, link = InviteForm(), request.build_absolute_uri(accounts.sign_in_path(invited))
+    context = {"form": form, "link": link, "people": User.objects.order_by("username")}
+    return render(request, "annotations/people.html", context)

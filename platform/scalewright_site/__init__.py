@@ -1,0 +1,1 @@
+"""The site that ties the apps together, and the `scalewright` command."""

@@ -1,0 +1,21 @@
+"""The Celery app: `celery -A scalewright_site.celery worker`."""
+
+import os
+from typing import Any
+
+from celery import Celery
+from celery.signals import worker_ready
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "scalewright_site.settings")
+
+app = Celery("scalewright")
+app.config_from_object("django.conf:settings", namespace="CELERY")
+app.autodiscover_tasks()
+app.set_default()  # `current_app` is per thread, and requests run in threads
+
+
+@worker_ready.connect
+def keep_jobs_moving(**_: Any) -> None:
+    from annotations.actions.jobs import watch_for_lost_jobs
+
+    watch_for_lost_jobs()

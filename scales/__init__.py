@@ -1,0 +1,1 @@
+"""Builds, their review, published scales, and scoring systems on them."""

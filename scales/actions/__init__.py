@@ -1,0 +1,1 @@
+"""Every change of state to builds and published scales."""

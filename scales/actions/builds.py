@@ -1,0 +1,71 @@
+"""Start a build, and carry it out in a worker."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from django.db import transaction
+
+import scalewright
+from annotations.actions import Refused, audit, jobs, lock_study
+from annotations.grading import grade
+from annotations.models import Answer, Job, Study, User
+from scales import snapshots
+from scales.models.builds import OUTCOME, Build
+from scalewright.errors import some_of
+from scalewright.irt.records import Progress
+
+
+@transaction.atomic
+def start_build(study: Study, *, by_label: bool, exclude: Sequence[str] = (), actor: User) -> Build:
+    """Queue a build. Asking again for one that is under way returns it."""
+    study = lock_study(study, actor)
+    key = study.keys.last()
+    if not Answer.objects.filter(item__study=study).exists():
+        raise Refused("There are no answers to build from yet.")
+    if by_label and key is None:
+        raise Refused("Splitting by label needs gold labels. Upload a key as the study's items.")
+    names = set(study.items.filter(is_check=False).values_list("name", flat=True))
+    if unknown := [name for name in exclude if name not in names]:
+        raise Refused(f"Cannot exclude {some_of(unknown)}: the study has no such item.")
+
+    request = {"key": key, "by_label": by_label, "excluded": sorted(set(exclude))}
+    under_way = study.builds.filter(job__state__in=[Job.State.QUEUED, Job.State.RUNNING])
+    if same := under_way.filter(**request).first():
+        return same
+    build = study.builds.create(
+        job=jobs.enqueue("scales.tasks.run_build"), policy=asdict(scalewright.Policy()), **request
+    )
+    audit(study, actor, "build.started", f"started build {build.pk}")
+    return build
+
+
+def carry_out(job_id: int, run: jobs.Run) -> None:
+    """Safe to repeat: the snapshot is taken once, and the same snapshot gives the same result."""
+    row = Build.objects.filter(job=job_id)
+    build = row.get()
+    if build.snapshot is None:
+        run.report("Grading the answers")
+        graded = grade(build.study, build.key)
+        row.filter(snapshot=None).update(
+            snapshot=snapshots.freeze(graded.responses),
+            sources=graded.sources,
+            failed_checks=graded.failed,
+        )
+        build = row.get()
+
+    def report(step: Progress) -> None:
+        run.report(f"{step.subset}: {step.message}", keep=step.round is not None)
+
+    outcome = scalewright.build(
+        snapshots.thaw(bytes(build.snapshot or b"")),
+        key=build.key.as_key() if build.key else None,
+        by="label" if build.by_label else None,
+        exclude=build.excluded,
+        policy=scalewright.Policy(**build.policy),
+        name=build.study.title,
+        population="simulated annotators" if build.is_simulated else "people",
+        on_progress=report,
+    )
+    row.filter(result="").update(
+        result=OUTCOME.dump_json(outcome).decode(), verdict=outcome.verdict
+    )
