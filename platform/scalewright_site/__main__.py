@@ -1,0 +1,3 @@
+from scalewright_site.cli import main
+
+main()

@@ -1,0 +1,49 @@
+"""The `scalewright` command. Each command imports what it needs as it runs, so help is instant."""
+
+import io
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from scalewright import InputError, __version__
+from scalewright_site.cli import build, score, site
+
+app = typer.Typer(
+    help="Measure language systems against people.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (site.demo, site.serve, site.invite, build.build, score.score):
+    app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"scalewright {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", help="Show the version.", callback=_show_version)
+    ] = False,
+) -> None:
+    # The engine's matrices are small, and BLAS threads cost more to wake than they save.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # not every terminal can show θ
+    try:
+        app()
+    except (InputError, OSError) as error:
+        from scalewright_site.cli.output import printable
+
+        print(f"Error: {printable(error)}", file=sys.stderr)
+        sys.exit(2)

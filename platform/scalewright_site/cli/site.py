@@ -1,0 +1,56 @@
+"""`scalewright demo`, `serve` and `invite`: the commands that need the database."""
+
+import os
+from enum import StrEnum
+from typing import Annotated
+
+from typer import Argument, Option
+
+Host = Annotated[str, Option(help="The address to listen on.")]
+Port = Annotated[int, Option(min=0, max=65535, help="The port to listen on. 0 picks a free one.")]
+
+LOOPBACK = "127.0.0.1"
+
+
+class Role(StrEnum):
+    RESEARCHER = "researcher"
+    ADMIN = "admin"
+
+
+def demo(host: Host = LOOPBACK, port: Port = 8000) -> None:
+    """Serve a finished example study, ready to click through."""
+    from scalewright_site.home import default_home
+    from scalewright_site.serving import running_site
+
+    # Simulated crowds stay out of the folder that `serve` keeps real studies in.
+    os.environ.setdefault("SCALEWRIGHT_HOME", str(default_home() / "demo"))
+    with running_site(host, port) as site:
+        from scalewright_site.demo.setup import prepare
+
+        prepare(site)
+
+
+def serve(host: Host = LOOPBACK, port: Port = 8000) -> None:
+    """Run the site and a worker."""
+    from scalewright_site.serving import running_site
+
+    with running_site(host, port) as site:
+        from annotations.actions.accounts import first_admin, sign_in_path
+
+        print(f"Scalewright is at {site.url}/")
+        if admin := first_admin():
+            print(f"Sign in as {admin.username}, once: {site.url}{sign_in_path(admin)}")
+
+
+def invite(
+    username: Annotated[str, Argument(help="A new or an existing account.")],
+    role: Annotated[Role | None, Option(help="Default for a new account: researcher.")] = None,
+    url: Annotated[str, Option(help="Where the site is.")] = f"http://{LOOPBACK}:8000",
+) -> None:
+    """Print a one-time sign-in link, creating the account if need be."""
+    from scalewright_site.serving import prepare_database
+
+    prepare_database()
+    from annotations.actions.accounts import ensure_account, sign_in_path
+
+    print(url.rstrip("/") + sign_in_path(ensure_account(username, role)))

@@ -1,0 +1,96 @@
+"""Run the web server and a worker together, for `scalewright serve` and `scalewright demo`."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import django
+from django.conf import settings
+from django.core.management import call_command
+from django.core.wsgi import get_wsgi_application
+from waitress.server import create_server
+
+from scalewright import InputError
+
+WORKER = [
+    *(sys.executable, "-P", "-m", "celery", "--quiet", "--app", "scalewright_site.celery"),
+    *("worker", "--pool", "threads", "--concurrency", "2", "--loglevel", "WARNING"),
+    *("--without-gossip", "--without-mingle", "--without-heartbeat"),
+]
+
+
+def prepare_database() -> None:
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "scalewright_site.settings")
+    django.setup()
+    call_command("migrate", verbosity=0)
+
+
+class Site:
+    def __init__(self, url: str) -> None:
+        self.url = url
+        self.worker = _start_worker()
+
+    def tend(self, seconds: float) -> None:
+        """Wait, then replace the worker if it has died."""
+        time.sleep(seconds)
+        if self.worker.poll() is not None:
+            print("The worker stopped. Starting another.", file=sys.stderr)
+            self.worker = _start_worker()
+
+
+def _start_worker() -> subprocess.Popen[bytes]:
+    return subprocess.Popen(WORKER, stdin=subprocess.DEVNULL)
+
+
+@contextmanager
+def running_site(host: str, port: int) -> Iterator[Site]:
+    """Start both, run the block, then keep serving until interrupted."""
+    ipv6 = ":" in host
+    try:
+        family = socket.AF_INET6 if ipv6 else socket.AF_INET
+        listener = socket.create_server((host, port), family=family)
+    except OSError as error:
+        raise InputError(
+            f"Cannot listen on {host}, port {port} ({error.strerror}). Choose another with --port."
+        ) from error
+    everywhere = host in ("0.0.0.0", "::")
+    name = socket.gethostname() if everywhere else f"[{host}]" if ipv6 else host
+    os.environ.setdefault("SCALEWRIGHT_HOSTS", "*" if everywhere else name)
+
+    prepare_database()
+    _prepare_queue()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    site = Site(f"http://{name}:{listener.getsockname()[1]}")
+    try:
+        with suppress(KeyboardInterrupt):
+            server = create_server(
+                get_wsgi_application(),
+                sockets=[listener],
+                threads=8,
+                # Twice the forms' limit, so that a slightly large file gets their explanation.
+                max_request_body_size=2 * settings.MAX_UPLOAD_BYTES,
+            )
+            threading.Thread(target=server.run, daemon=True).start()
+            yield site
+            print(f"Data is in {settings.HOME}. Press Ctrl+C to stop.", flush=True)
+            while True:
+                site.tend(2)
+    finally:
+        # Nothing is lost by not waiting: an unfinished job is sent again at the next start.
+        site.worker.kill()
+        site.worker.wait()
+
+
+def _prepare_queue() -> None:
+    """Make the embedded queue's tables now, or the worker and a request could race to."""
+    from scalewright_site.celery import app
+
+    if settings.CELERY_BROKER_URL.startswith("sqla"):
+        with app.connection_for_write() as connection:
+            app.amqp.default_queue(connection.default_channel).declare()
