@@ -54,6 +54,7 @@ class ResponsesForm(forms.Form):
     file = TableField(label="Responses file")
     coded = forms.NullBooleanField(
         label="Cells hold",
+        required=False,
         widget=forms.Select(
             choices=[
                 ("", "Work it out"),

@@ -45,11 +45,15 @@ def _runaway(fit: Estimate, policy: Policy) -> Removal | None:
     """Comes first: such an item takes the scale over, and makes sound items look flat."""
     if not fit.runaways.any():
         return None
-    item = np.flatnonzero(fit.runaways)[-1]
+    item = int(np.flatnonzero(fit.runaways)[-1])
+    tables = fit.responses.pair_tables[:, :, item]
+    alike = (tables[0, 0] + tables[1, 1]) / np.maximum(tables.sum(axis=(0, 1)), policy.min_pair)
+    alike[item] = 0
     return Removal(
         item_id(fit.responses.items[item]),
         "runaway slope",
-        "Its slope grew without limit, as happens when another item gives its answer away.",
+        "Its slope grew without limit, as a copied item's does. The most similar item is "
+        f"'{fit.responses.items[int(alike.argmax())]}', with {alike.max():.0%} the same outcomes.",
         statistic=float(fit.parameters[item, SLOPE]),
         threshold=MAX_SLOPE,
     )
