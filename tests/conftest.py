@@ -1,0 +1,81 @@
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+from annotations.actions import studies, uploads
+from annotations.models import Study, User
+from scales.actions.builds import start_build
+from scales.models import Build
+from scales.tasks import run_build
+from tests.support import file, items_csv, labelled_crowd
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("SCALEWRIGHT_TEST_NO_SKIPS"):
+        report.outcome, report.longrepr = "failed", f"Skipping is not allowed: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def nli():
+    """The folder with the crowd's answers from Lalor, Wu and Yu (2016)."""
+    if not os.environ.get("SCALEWRIGHT_TEST_DATA"):
+        pytest.skip("SCALEWRIGHT_TEST_DATA does not name the folder of real data")
+    return Path(os.environ["SCALEWRIGHT_TEST_DATA"]).resolve() / "crowd-nli"
+
+
+@pytest.fixture(scope="session")
+def reference(nli):
+    """What R mirt 1.46.1 computes from those answers."""
+    return json.loads((nli.parent.parent / "reference" / "crowd-nli.json").read_text())
+
+
+@pytest.fixture
+def researcher(db):
+    return User.objects.create_user("owner", role="researcher")
+
+
+@pytest.fixture
+def admin(db):
+    return User.objects.create_user("reviewer", role="admin")
+
+
+@pytest.fixture
+def empty_study(researcher):
+    return studies.create_study(
+        title="Inference", kind="pair", instructions="Judge.", actor=researcher
+    )
+
+
+@pytest.fixture
+def draft(empty_study, researcher):
+    uploads.upload_items(empty_study, file(items_csv(labelled_crowd(1)[1])), actor=researcher)
+    return Study.objects.get(pk=empty_study.pk)
+
+
+@pytest.fixture
+def study(draft, researcher):
+    studies.open_study(draft, actor=researcher)
+    return Study.objects.get(pk=draft.pk)
+
+
+@pytest.fixture
+def finish(researcher):
+    """Start a build, and do the worker's part in this process."""
+
+    def run(study, by_label=True, exclude=()):
+        build = start_build(study, by_label=by_label, exclude=exclude, actor=researcher)
+        run_build(build.job_id)
+        return Build.objects.get(pk=build.pk)
+
+    return run
+
+
+@pytest.fixture
+def build(study, researcher, finish):
+    uploads.upload_responses(study, file(labelled_crowd(300)[0].to_csv()), actor=researcher)
+    return finish(study)

@@ -1,0 +1,116 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from scipy.stats import norm
+
+import scalewright
+from scalewright import InputError
+from tests.support import LABELS, brute_force, crowd, labelled_crowd
+
+ANSWERS = crowd(800, 16)[0]
+LABELLED, KEY = labelled_crowd()
+
+
+@pytest.fixture(scope="module")
+def scale():
+    return scalewright.build(ANSWERS, exclude=[2]).scale
+
+
+@pytest.fixture(scope="module")
+def by_label():
+    return scalewright.build(LABELLED, key=KEY, by="label").scale
+
+
+def always(label):
+    return pd.Series(label, index=list(KEY), name=label)
+
+
+def test_scores_match_an_independent_posterior(scale):
+    answers = ANSWERS[:50].copy()
+    answers[::3, 5] = np.nan
+    _, theta, se = brute_force(
+        answers[:, scale.items.index], *scale.items[["a", "b", "c"]].T.values
+    )
+    scores = scale.score(answers)
+    assert_allclose(scores[["theta", "se"]], np.column_stack([theta, se]), atol=1e-5)
+    assert_allclose(scores["percentile"], 100 * norm.cdf(theta), atol=1e-3)
+    assert_allclose(scores["percentile_low"], 100 * norm.cdf(theta - 1.96 * se), atol=0.01)
+    assert_allclose(scores["percentile_high"], 100 * norm.cdf(theta + 1.96 * se), atol=0.01)
+    assert scores["missing"].tolist() == [int(row % 3 == 0) for row in range(50)]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_one_more_right_answer_always_raises_theta(scale, seed):
+    order = np.random.default_rng(seed).permutation(len(scale.items))
+    staircase = np.tri(len(order) + 1, len(order), -1)[:, order]
+    assert (np.diff(scale.score(staircase)["theta"]) > 0).all()
+
+
+def test_perfect_zero_and_absent_respondents(scale):
+    scores = scale.score(np.repeat([[1], [0], [np.nan]], 16, axis=1))
+    assert np.isfinite(scores[["theta", "se"]][:2]).all(axis=None)
+    assert scores[["ceiling", "floor"]].to_numpy().tolist() == [[1, 0], [0, 1], [0, 0]]
+    perfect = ANSWERS[:, scale.items.index].all(axis=1).mean()
+    assert f"ties with {perfect:.0%} of people" in scores["note"][0]
+    assert scores.loc[2, ["theta", "se", "percentile"]].isna().all()
+    assert "No answers" in scores["note"][2]
+
+
+def test_columns_are_matched_by_name_and_arrays_by_width(scale):
+    expected = scale.score(ANSWERS[:5])["theta"]
+    backwards = pd.DataFrame(ANSWERS[:5]).iloc[:, ::-1].rename(columns=str).assign(extra=1)
+    assert_allclose(scale.score(backwards)["theta"], expected)
+    assert "Ignored 1 unknown item: 'extra'" in scale.score(backwards)["note"][0]
+    assert_allclose(scale.score(ANSWERS[:5, scale.items.index])["theta"], expected)
+    with pytest.raises(InputError, match="An array needs a column for each"):
+        scale.score(ANSWERS[:5, :9])
+    with pytest.raises(InputError, match="None of the 1 item"):
+        scale.score(pd.DataFrame({"other": [1]}))
+
+
+def test_the_headline_is_the_weakest_subscale(by_label):
+    table, parts = by_label.score_in_full(LABELLED)
+    thetas = pd.DataFrame({name: part["theta"] for name, part in parts.items()})
+    assert_allclose(table["theta"], thetas.min(axis=1))
+    assert table["subscale"].tolist() == thetas.idxmin(axis=1).tolist()
+    assert by_label.items["subscale"][:3].tolist() == LABELS
+
+
+@pytest.mark.parametrize("label", LABELS)
+def test_always_giving_one_label_lands_at_the_bottom(by_label, label):
+    result = by_label.score(always(label)).iloc[0]
+    assert result["floor"]
+    assert result["percentile"] < 3
+
+
+def test_skipping_a_subscale_gives_no_score(by_label):
+    result = by_label.score(always("neutral")[[i for i in KEY if KEY[i] == "neutral"]]).iloc[0]
+    assert np.isnan(result["theta"])
+    assert "No answers on contradiction" in result["note"]
+
+
+def test_a_lone_subscale_is_guarded_by_the_other_labels_items():
+    few = [item for item in KEY if KEY[item] != "neutral"][:18]
+    scale = scalewright.build(LABELLED, key=KEY, by="label", exclude=few).scale
+    assert scale.notes == [f"No subscale for {label}: too few items." for label in LABELS[:2]]
+    assert len(scale.controls) == 6
+    systems = pd.DataFrame(
+        [always("neutral"), pd.Series(KEY), always("neutral")[scale.items.index]]
+    )
+    constant, flawless, evasive = scale.score(systems)["percentile"]
+    assert constant == scale.score(np.zeros(12))["percentile"][0] < 5 < 90 < flawless
+    assert np.isnan(evasive)
+
+
+def test_one_label_gains_nothing_on_a_lopsided_scale():
+    key = {item: "yes" if item < 14 else "no" for item in range(16)}
+    scale = scalewright.build(ANSWERS, key=key).scale
+    result = scale.score(pd.Series("yes", index=range(16))).iloc[0]
+    assert result["accuracy"] == 14 / 16
+    assert result["theta"] == scale.score(np.zeros(16))["theta"][0]
+
+
+def test_a_scale_of_one_label_says_that_it_can_be_gamed():
+    scale = scalewright.build(ANSWERS, key=dict.fromkeys(range(16), "yes")).scale
+    assert "always giving it scores full marks" in scale.notes[0]

@@ -1,0 +1,91 @@
+"""Every page, as every role."""
+
+import pytest
+from django.core.management import call_command
+from django.db import connection
+from django.test import Client
+from django.test.utils import CaptureQueriesContext
+from django.urls import get_resolver, reverse
+
+from annotations.actions import annotating, studies
+from annotations.models import Job, User
+from scales.actions.publishing import publish
+
+ROLES = ["stranger", "annotator", "rival", "owner", "admin"]
+# Each page, under the first of the roles that may use it.
+PAGES = {
+    "stranger": "home health sign-in sign-in-link join annotate scales scale download-scale "
+    "download-items",
+    "annotator": "password sign-out",
+    "rival": "studies new-study",
+    "owner": "study edit-study upload-items upload-responses open-study close-study start-build "
+    "build build-progress build-report",
+    "admin": "people review publish",
+}
+POST_ONLY = {"sign-out", "open-study", "close-study", "publish"}
+
+
+def test_every_page_is_in_the_table():
+    names = {name for name in get_resolver().reverse_dict if isinstance(name, str)}
+    assert names == set(" ".join(PAGES.values()).split())
+
+
+def test_each_role_reaches_only_its_own_pages(build, study, researcher, admin):
+    users = {
+        "annotator": User.objects.create_user("worker"),
+        "rival": User.objects.create_user("rival", role="researcher"),
+        "owner": researcher,
+        "admin": admin,
+    }
+    tokens = {"join": study.token, "annotate": annotating.join(study).token}
+    ids = {"study_id": study.pk, "build_id": build.pk, "scale_id": publish(build, actor=admin).pk}
+    for least, names in PAGES.items():
+        for name in names.split():
+            ((_, parameters),) = get_resolver().reverse_dict[name][0]
+            values = ids | {"token": tokens.get(name, "x"), "user_id": 0}
+            url = reverse(name, kwargs={key: values[key] for key in parameters})
+            for role in ROLES:
+                client = Client()
+                if role in users:
+                    client.force_login(users[role])
+                allowed = ROLES.index(role) >= ROLES.index(least)
+                for send in [client.post] if name in POST_ONLY else [client.get, client.post]:
+                    response = send(url)
+                    sent_away = response.get("Location", "").startswith("/sign-in/?next=")
+                    refused = sent_away or response.status_code in (403, 404)
+                    assert response.status_code < 500
+                    assert refused != allowed, (name, role)
+
+
+def test_a_rivals_lists_show_nothing_of_the_study(client, build):
+    client.force_login(User.objects.create_user("rival", role="researcher"))
+    assert "No studies yet" in client.get("/studies/").text
+    assert "No scale has been published" in client.get("/scales/").text
+
+
+def test_changes_need_a_post_with_a_csrf_token(draft, researcher):
+    client = Client(enforce_csrf_checks=True)
+    client.force_login(researcher)
+    assert client.get(f"/studies/{draft.pk}/open/").status_code == 405
+    assert client.post(f"/studies/{draft.pk}/open/").status_code == 403
+
+
+@pytest.mark.parametrize("page", ["/studies/", "/studies/{}/", "/builds/"])
+def test_lists_take_no_more_queries_as_they_grow(client, build, admin, page):
+    def queries():
+        with CaptureQueriesContext(connection) as context:
+            assert client.get(page.format(build.study_id)).status_code == 200
+        return len(context)
+
+    client.force_login(admin)
+    before = queries()
+    for _ in range(3):
+        studies.create_study(title="More", kind="text", instructions="", actor=admin)
+        build.pk, build.job = None, Job.objects.create()
+        build.save()
+    assert queries() == before
+
+
+def test_models_and_migrations_agree(db, capsys):
+    call_command("makemigrations", "--check", "--dry-run")
+    assert "No changes detected" in capsys.readouterr().out

@@ -1,0 +1,131 @@
+import json
+import re
+import socket
+import subprocess
+import sys
+from http.cookiejar import CookieJar
+from urllib.parse import urljoin
+from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
+
+import pytest
+
+import scalewright
+from tests.support import DISCARDED, LABELS, crowd, labelled_crowd
+
+
+@pytest.fixture
+def files(tmp_path):
+    answers, key = labelled_crowd()
+    names = {"q0": "<script>[red]x"}
+    answers.rename(columns=names).to_csv(tmp_path / "crowd.csv")
+    (tmp_path / "key.txt").write_text("".join(f"{names.get(i, i)} {key[i]}\n" for i in key))
+    (tmp_path / "lazy.csv").write_text("item,label\n" + "".join(f"{i},neutral\n" for i in key))
+    return tmp_path
+
+
+def test_build_then_score(run, files):
+    built = run(
+        "build",
+        "crowd.csv",
+        "--key",
+        "key.txt",
+        "--by",
+        "label",
+        "--out",
+        "out",
+        "--exclude",
+        "<script>[red]x",
+    )
+    assert built.returncode == 0
+    assert re.search(r"contradiction +usable +11 of 12", built.stdout)
+    assert "<script>[red]x" in built.stdout
+    assert "neutral: Round 1" in built.stderr
+    report = (files / "out/report.html").read_text()
+    assert report.count("Chance of answering item") == 35
+    assert "Removal log" in report
+    assert not re.search(r"<script|<link|<img|https?:", report)
+
+    flawless, lazy = json.loads(
+        run("score", "out/crowd.scale.json", "key.txt", "lazy.csv", "--json").stdout
+    )
+    assert (flawless["system"], flawless["accuracy"], flawless["ceiling"]) == ("key", 1, True)
+    assert lazy["percentile"] < 3 < 85 < flawless["percentile"]
+    assert list(lazy["subscales"]) == LABELS
+    assert f"{lazy['theta']:.2f}" in run("score", "out/crowd.scale.json", "lazy.csv").stdout
+    assert not (files / "home").exists()
+
+
+def test_a_refused_build_writes_a_report_and_no_scale(run, files):
+    result = run("build", "crowd.csv", "--key", "key.txt", "--out", "out", "--json")
+    assert (result.returncode, json.loads(result.stdout)["verdict"]) == (1, "multidimensional")
+    assert [path.name for path in (files / "out").iterdir()] == ["report.html"]
+
+
+def test_bad_input_gets_one_line_and_writes_nothing(run, files):
+    result = run("build", "crowd.csv", "--out", "out")
+    assert result.returncode == 2
+    assert re.match(r"Error: crowd.csv, row 2, .*--key", result.stderr.splitlines()[-1])
+    assert not (files / "out").exists()
+
+
+def test_a_system_without_a_score_is_null_in_json(run, tmp_path):
+    scalewright.build(crowd(300, 12)[0]).scale.save(tmp_path / "s.scale.json")
+    (tmp_path / "p.csv").write_text("system,item,correct\na,0,1\nb,0,\n")
+    first, second = json.loads(run("score", "s.scale.json", "p.csv", "--json").stdout)
+    assert (first["missing"], second["theta"]) == (11, None)
+
+
+@pytest.mark.parametrize(("group", "suffix"), [(5, ""), (5, "_coded"), (4, ""), (4, "_coded")])
+def test_the_papers_files_as_published(run, nli, reference, group, suffix):
+    exclude = [f"--exclude={item}" for item in DISCARDED if group == 5]
+    data = nli / f"irt_file_{group}{suffix}.csv", "--key", nli / f"group_{group}.txt"
+    result = json.loads(
+        run("build", *data, "--by", "label", "--out", "out", "--json", *exclude).stdout
+    )
+    assert [subset["name"] for subset in result["subsets"]] == LABELS
+    for subset in result["subsets"]:
+        name = f"{group}GS {subset['name']}"
+        if name == "4GS entailment":
+            assert result["notes"] == ["No subscale for entailment: multidimensional."]
+        elif suffix:
+            assert subset["kept"] == reference[name]["loop"]["retained"]
+        else:
+            # Here `na` is missing, where the authors coded it as wrong.
+            assert len(subset["kept"]) == len(reference[name]["loop"]["retained"])
+
+
+def test_help_imports_nothing_heavy():
+    code = "import sys, scalewright_site.cli; print({'numpy', 'django', 'celery'} & {*sys.modules})"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_busy_port_is_explained(run):
+    with socket.create_server(("127.0.0.1", 0)) as busy:
+        result = run("serve", "--port", busy.getsockname()[1])
+    assert result.returncode == 2
+    assert "Choose another with --port" in result.stderr
+
+
+def test_the_demo_builds_publishes_and_survives_a_restart(start, run, tmp_path):
+    for _ in range(2):
+        process, (sign_in, _, join, scales) = start("demo")
+        browser = build_opener(ProxyHandler({}), HTTPCookieProcessor(CookieJar()))
+
+        def get(url, base=scales, browser=browser):
+            return browser.open(urljoin(base, url)).read().decode()
+
+        assert scales.startswith("http://127.0.0.1:")
+        assert get("/healthz") == "ok"
+        assert get(scales).count("simulated annotators") == 2
+        assert "There are 10 items" in get(join)
+        assert "Everyday inference" in get(sign_in)
+        assert "the gold label may be wrong" in get("/builds/1/")
+        (tmp_path / "demo.scale.json").write_text(get("/scales/2/download/"))
+        process.terminate()
+        assert process.wait(30) == 0
+
+    assert (tmp_path / "home/secret_key").stat().st_mode & 0o077 == 0
+    assert len(scalewright.load(tmp_path / "demo.scale.json").items) == 81  # 9 of 90 are flawed
+    scores = run("score", "demo.scale.json", "home/example-predictions.csv", "--json")
+    fair, constant = json.loads(scores.stdout)
+    assert constant["percentile"] < 1 < 20 < fair["percentile"]

@@ -1,0 +1,76 @@
+"""Data and independent calculations that several test modules use."""
+
+import io
+from concurrent.futures import ThreadPoolExecutor
+from threading import Barrier
+
+import numpy as np
+import pandas as pd
+from django.db import connection
+from scipy.special import expit, logsumexp
+
+LABELS = ["contradiction", "entailment", "neutral"]
+# The paper's authors dropped these two on reading them, and so does the reference.
+DISCARDED = ["5794490455.jpg#0r1c", "4814925710.jpg#0r1c"]
+
+
+def crowd(n, n_items, seed=0, floor=0.0):
+    """Simulated answers of 1 and 0, and the true a and b behind them."""
+    rng = np.random.default_rng(seed)
+    a, b = rng.uniform(1.1, 2.2, n_items), rng.uniform(-1.5, 1.2, n_items)
+    chance = floor + (1 - floor) * expit(a * (rng.normal(size=(n, 1)) - b))
+    return (rng.random(chance.shape) < chance).astype(float), a, b
+
+
+def labelled_crowd(n=600, per_label=12, seed=0):
+    """Simulated raw labels, with a separate ability for each gold label, and their key."""
+    rng, columns, key = np.random.default_rng(seed), {}, {}
+    blocks = [crowd(n, per_label, seed + at)[0] for at in range(len(LABELS))]
+    for number in range(per_label):
+        for gold, block in zip(LABELS, blocks, strict=True):
+            item = f"q{len(key)}"
+            mistakes = rng.choice([label for label in LABELS if label != gold], n)
+            columns[item], key[item] = np.where(block[:, number], gold, mistakes), gold
+    return pd.DataFrame(columns, index=pd.Index([f"p{i}" for i in range(n)], name="id")), key
+
+
+def items_csv(key):
+    rows = [
+        f"{item},Premise {n}.,Hypothesis {n}.,{gold}" for n, (item, gold) in enumerate(key.items())
+    ]
+    return "\n".join(["item,premise,hypothesis,gold", *rows])
+
+
+def brute_force(answers, a, b, c):
+    """The log-likelihood, and each posterior's mean and sd, by plain sums on a very fine grid."""
+    theta = np.linspace(-10, 10, 4001)
+    logit = np.asarray(a) * (theta[:, None] - np.asarray(b))
+    c = np.asarray(c)
+    right, wrong = c + (1 - c) * expit(logit), (1 - c) * expit(-logit)
+    joint = (answers == 1) @ np.log(right).T + (answers == 0) @ np.log(wrong).T
+    joint += -(theta**2) / 2 - logsumexp(-(theta**2) / 2)
+    marginal = logsumexp(joint, axis=1)
+    posterior = np.exp(joint - marginal[:, None])
+    mean = posterior @ theta
+    return marginal.sum(), mean, np.sqrt(posterior @ theta**2 - mean**2)
+
+
+def file(content, name="data.csv"):
+    upload = io.BytesIO(content.encode() if isinstance(content, str) else content)
+    upload.name = name
+    return upload
+
+
+def at_once(action, times=6):
+    """Run an action in several threads that start together, and return their results."""
+    start = Barrier(times)
+
+    def run(_):
+        start.wait()
+        try:
+            return action()
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(times) as pool:
+        return list(pool.map(run, range(times)))
