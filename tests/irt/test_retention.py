@@ -30,7 +30,9 @@ def test_each_removal_and_round_is_recorded():
     answers = pd.DataFrame(crowd(1000, 20)[0]).add_prefix("q")
     answers["q0"] = 1 - answers["q0"]
     answers = answers.assign(
-        twin=answers["q5"].where(answers.index % 5 > 0, 1), easy=1, rare=answers["q1"][:50]
+        twin=answers["q5"].where(answers.index % 8 > 0, 1 - answers["q5"]),
+        easy=1,
+        rare=answers["q1"][:50],
     )
     steps = []
     build = scalewright.build(answers, exclude=["q9"], on_progress=steps.append)

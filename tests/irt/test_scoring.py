@@ -99,7 +99,7 @@ def test_a_lone_subscale_is_guarded_by_the_other_labels_items():
         [always("neutral"), pd.Series(KEY), always("neutral")[scale.items.index]]
     )
     constant, flawless, evasive = scale.score(systems)["percentile"]
-    assert constant == scale.score(np.zeros(12))["percentile"][0] < 5 < 90 < flawless
+    assert constant == scale.score(np.zeros(36))["percentile"][0] < 5 < 90 < flawless
     assert np.isnan(evasive)
 
 
