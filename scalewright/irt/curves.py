@@ -86,8 +86,9 @@ class Curves:
         self.floor = parameters[:, FLOOR:]
         # Past this range a probability is 0 or 1 to 65 digits, and squared odds would overflow.
         self.odds = np.exp((parameters[:, :FLOOR] @ grid.design.T).clip(-150, 150))
-        self.wrong = (1 - self.floor) / (1 + self.odds)
-        self.right = (self.floor + self.odds) / (1 + self.odds)
+        total = 1 + self.odds
+        self.wrong = (1 - self.floor) / total
+        self.right = (self.floor + self.odds) / total
         self.variance = self.right * self.wrong
         self.is_logistic = not self.floor.any()
 

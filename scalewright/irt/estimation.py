@@ -125,7 +125,7 @@ def maximise(
         return Grid.resolving(peak_information(responses, curves))
 
     point = at(start, grid_for(Curves(start, Grid.resolving(np.zeros(start.shape[1] - 2)))))
-    iterations, caution, settled = 0, 0, False
+    iterations, caution, settled, checked = 0, 0, False, start
     while caution < 25:
         if may_use_newton and not caution and iterations == (0 if free_floors else EM_PATIENCE):
             stepper = Newton(responses, constraints, information)
@@ -142,6 +142,9 @@ def maximise(
             caution += 1
             continue
         point, iterations, caution = trial, iterations + 1, 0
+        if np.abs(point.parameters - checked).max() < 0.05:
+            continue
+        checked = point.parameters
         lost = np.count_nonzero(_runaways(point.parameters))
         if lost > max(10, len(start) / 20):
             break  # the data cannot carry this model, and more steps would only take time

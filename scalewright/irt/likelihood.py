@@ -23,8 +23,8 @@ class Batch(NamedTuple):
     rows: slice
     right: Matrix
     seen: Matrix | None
-    density: Floats  # (n_nodes, n_respondents): the posterior, with its peak scaled to 1
-    log_peak: Floats
+    density: Floats  # (n_nodes, n_respondents): proportional to each posterior
+    log_scale: float  # what was taken out of the log densities, summed over respondents
 
     def posterior(self) -> Floats:
         return np.asarray(self.density / self.density.sum(axis=0))
@@ -35,25 +35,33 @@ def batches(responses: Responses, curves: Curves, cells: int = BATCH_CELLS) -> I
     grid = curves.grid
     log_wrong = np.log(curves.wrong)
     constant = grid.log_weights + (log_wrong.sum(axis=0) if responses.seen is None else 0)
+    # Without floors η is linear in θ, so answers matter only through Σ a·x and Σ d·x. The
+    # floors' column of zeros is then free to carry the constant.
+    by_node = np.concatenate([grid.design, constant[:, None]], axis=1)
+    # P·(1 − P) at the middle node is less than the chance of either answer there.
+    may_underflow = np.log(curves.variance[:, len(constant) // 2]).sum() < -200
     size = max(cells // len(constant), responses.n_items)
     for start in range(0, responses.n_respondents, size):
         rows = slice(start, start + size)
         right = responses.right[rows]
         seen = None if responses.seen is None else responses.seen[rows]
         if curves.is_logistic:
-            # η is linear in θ, so answers matter only through Σ a·x and Σ d·x.
-            log_joint = grid.design @ (right @ curves.parameters[:, :FLOOR]).T
+            sums = right @ curves.parameters
+            sums[:, FLOOR] = 1
+            log_joint = by_node @ sums.T
         else:
             log_joint = curves.log_odds.T @ right.T
+            log_joint += constant[:, None]
         if seen is not None:
             log_joint += log_wrong.T @ seen.T
-        log_joint += constant[:, None]
-        log_peak = log_joint.max(axis=0)
-        log_joint -= log_peak
-        if len(constant) > 100:
-            # Narrow posteriors underflow in their tails, where exp is many times slower.
+        log_scale = 0.0
+        if may_underflow:
+            log_peak = log_joint.max(axis=0)
+            log_joint -= log_peak
+            # The far tails still would, and exp is many times slower there.
             np.maximum(log_joint, -300, out=log_joint)
-        yield Batch(rows, right, seen, np.exp(log_joint, out=log_joint), log_peak)
+            log_scale = log_peak.sum()
+        yield Batch(rows, right, seen, np.exp(log_joint, out=log_joint), log_scale)
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,10 +87,10 @@ def evaluate(responses: Responses, curves: Curves, *, with_floor: bool) -> Point
     log_likelihood = 0.0
     answers: Matrix = 0.0  # expected number at each node
     rights: Matrix = 0.0  # the same for right answers; without floors, only their moments in θ
-    for _, right, seen, density, log_peak in batches(responses, curves):
+    for _, right, seen, density, log_scale in batches(responses, curves):
         moments = design.T @ density
         scale = 1 / moments[-1]
-        log_likelihood += float((log_peak - np.log(scale)).sum())
+        log_likelihood += float(log_scale - np.log(scale).sum())
         if with_floor or seen is not None:
             density *= scale
             answers += density.sum(axis=1) if seen is None else seen.T @ density.T

@@ -18,8 +18,9 @@ RIDGE = 1e-6
 def invert_blocks(blocks: Floats, chosen: Mask) -> Floats:
     """Invert each item's block over its chosen parameters, leaving zeros elsewhere."""
     both = chosen[:, :, None] & chosen[:, None, :]
-    identity = np.eye(chosen.shape[1])
-    return np.asarray(np.linalg.inv(np.where(both, blocks + RIDGE * identity, identity)) * both)
+    padded = blocks * both
+    padded.reshape(len(padded), -1)[:, :: chosen.shape[1] + 1] += ~chosen + RIDGE  # the diagonals
+    return np.asarray(np.linalg.inv(padded) * both)
 
 
 class AcceleratedEM:
@@ -39,6 +40,9 @@ class AcceleratedEM:
         # Information in one ability about the spread (2) and the mean (1) of abilities.
         self.population = np.full(constraints.free.shape[1] - 1, 2.0 * responses.n_respondents)
         self.population[-1] = responses.n_respondents
+        # EM falls short by about each item's share in what is known of an ability.
+        per_respondent = responses.answers_per_item.sum() / responses.n_respondents
+        self.stretch = 1 + min(5 / per_respondent, 0.3)
         self.history: deque[tuple[Floats, Floats, float]] = deque(maxlen=20)
         self.last: tuple[Point, Mask] | None = None
 
@@ -75,6 +79,7 @@ class AcceleratedEM:
             shared = np.average(own, weights=precision)
             step[self.tied] += column * ((shared - own) * precision)[:, None]
         if expand:
+            step *= self.stretch
             # Plain EM crawls along shifts and stretches of the whole ability scale. Estimating
             # the abilities' mean and spread, then folding them into the items, takes those at once.
             slopes = point.parameters[:, :INTERCEPT]
