@@ -16,7 +16,8 @@ SLOPE, INTERCEPT, FLOOR = 0, -2, -1
 # Node spacing, in standard deviations of the narrowest posterior. The trapezoid rule's relative
 # error on a normal density is 2·exp(−2π² / spacing²): 2e-6 here.
 SPACING_IN_SDS = 1.2
-WIDEST_SPACING = 0.5
+# A second factor is usually weak, and its nodes multiply the work.
+WIDEST_SPACING = np.array([0.5, 0.8])
 
 
 def a_b_c(parameters: Floats) -> Floats:
@@ -61,7 +62,7 @@ class Grid:
 
 
 def needed_spacing(information: Floats) -> Floats:
-    return np.minimum(SPACING_IN_SDS / np.sqrt(1 + information), WIDEST_SPACING)
+    return np.minimum(SPACING_IN_SDS / np.sqrt(1 + information), WIDEST_SPACING[: len(information)])
 
 
 @lru_cache(maxsize=64)

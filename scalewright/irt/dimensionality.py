@@ -44,7 +44,9 @@ def dimensionality(one: Estimate, min_ratio: float, min_respondents: int) -> Dim
     steepest = max(5.0, 1.25 * np.abs(one.parameters[:, SLOPE]).max())
     constraints = replace(constraints, max_slope=min(steepest, constraints.max_slope))
     start = np.insert(one.parameters, 1, second, axis=1).clip(*constraints.bounds)
-    two = maximise(responses, constraints, start, tolerance=1e-3)
+    # A second factor that fits only noise converges slowly, and BIC's margins grow with the data.
+    tolerance = min(max(3e-8 * responses.answers_per_item.sum(), 1e-3), 0.2)
+    two = maximise(responses, constraints, start, tolerance=tolerance)
 
     penalty = float(np.log(responses.n_respondents))
     bic_one = 2 * responses.n_items * penalty - 2 * one.log_likelihood
