@@ -30,11 +30,6 @@ class StudyForm(forms.ModelForm[Study]):
         widgets = {"instructions": forms.Textarea({"rows": 6})}
 
 
-class EditStudyForm(StudyForm):
-    class Meta(StudyForm.Meta):
-        fields = ["title", "instructions"]
-
-
 class ItemsForm(forms.Form):
     file = TableField(label="Items file")
     labels = forms.CharField(

@@ -11,6 +11,7 @@ study = [
     path("edit/", studies.edit, name="edit-study"),
     path("items/", studies.upload_items, name="upload-items"),
     path("responses/", studies.upload_responses, name="upload-responses"),
+    path("responses/<int:upload_id>/remove/", studies.remove_upload, name="remove-upload"),
     path("open/", studies.change_state, {"action": open_study}, name="open-study"),
     path("close/", studies.change_state, {"action": close_study}, name="close-study"),
 ]

@@ -4,7 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from annotations.actions import studies, uploads
+from annotations.actions import studies
+from annotations.actions.items import upload_items
+from annotations.actions.responses import upload_responses
 from annotations.models import Study, User
 from scales.actions.builds import start_build
 from scales.models import Build
@@ -53,7 +55,7 @@ def empty_study(researcher):
 
 @pytest.fixture
 def draft(empty_study, researcher):
-    uploads.upload_items(empty_study, file(items_csv(labelled_crowd(1)[1])), actor=researcher)
+    upload_items(empty_study, file(items_csv(labelled_crowd(1)[1])), actor=researcher)
     return Study.objects.get(pk=empty_study.pk)
 
 
@@ -77,5 +79,5 @@ def finish(researcher):
 
 @pytest.fixture
 def build(study, researcher, finish):
-    uploads.upload_responses(study, file(labelled_crowd(300)[0].to_csv()), actor=researcher)
+    upload_responses(study, file(labelled_crowd(300)[0].to_csv()), actor=researcher)
     return finish(study)

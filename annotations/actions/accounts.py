@@ -20,9 +20,11 @@ class _SignInTokens(PasswordResetTokenGenerator):
         return f"{user.pk}:{user.password}:{user.last_login}:{timestamp}"
 
 
-def sign_in_path(user: User) -> str:
+def sign_in_path(user: User, *, to_send: bool = False) -> str:
+    """A link that is sent asks for a click first, or a chat's preview of it would use it up."""
     user.refresh_from_db()
-    return reverse("sign-in-link", args=[user.pk, _SignInTokens().make_token(user)])
+    path = reverse("sign-in-link", args=[user.pk, _SignInTokens().make_token(user)])
+    return f"{path}?ask=1" if to_send else path
 
 
 def redeem(user_id: int, token: str) -> User | None:
@@ -42,17 +44,22 @@ def ensure_account(username: str, role: str | None = None) -> User:
     except ValidationError as error:
         raise Refused(" ".join(error.messages)) from error
     user, _ = User.objects.update_or_create(
-        username=username,
+        username__iexact=username,
         defaults={"role": role} if role else {},
-        create_defaults={"role": role or User.Role.RESEARCHER, "password": make_password(None)},
+        create_defaults={
+            "username": username,
+            "role": role or User.Role.RESEARCHER,
+            "password": make_password(None),
+        },
     )
     return user
 
 
 def invite(username: str, role: str, *, actor: User) -> User:
+    """Inviting again renews an unused invitation. It is no way into an account that is in use."""
     if not actor.is_admin:
         raise PermissionDenied
-    if User.objects.filter(username__iexact=username).exists():
+    if User.objects.filter(username__iexact=username).exclude(last_login=None).exists():
         raise Refused(f"There is already an account named '{username}'.")
     return ensure_account(username, role)
 
@@ -62,6 +69,6 @@ def first_admin() -> User | None:
     admins = User.objects.filter(Q(role=User.Role.ADMIN) | Q(is_superuser=True))
     if admins.exclude(last_login=None).exists():
         return None
-    if not admins.exists() and not User.objects.filter(username="admin").exists():
+    if not admins.exists() and not User.objects.filter(username__iexact="admin").exists():
         ensure_account("admin", User.Role.ADMIN)
     return admins.first()

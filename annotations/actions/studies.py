@@ -20,11 +20,13 @@ def create_study(*, title: str, kind: str, instructions: str, actor: User) -> St
 
 
 @transaction.atomic
-def edit_study(study: Study, *, title: str, instructions: str, actor: User) -> None:
+def edit_study(study: Study, *, title: str, kind: str, instructions: str, actor: User) -> None:
     study = lock_study(study, actor)
     if study.state != Study.State.DRAFT:
         raise Refused("Only a draft can be edited: everyone must get the same instructions.")
-    study.title, study.instructions = title, instructions
+    if kind != study.kind and study.has_text:
+        raise Refused("The kind cannot change, now that items of this kind are uploaded.")
+    study.title, study.kind, study.instructions = title, kind, instructions
     study.save()
     audit(study, actor, "study.edited", "edited the study")
 
@@ -37,7 +39,7 @@ def open_study(study: Study, *, actor: User) -> None:
         raise Refused(f"This study is already {study.state}.")
     if not study.items.filter(is_check=False).exists():
         raise Refused("Upload items before opening the study.")
-    if study.items.filter(content={}).exists():
+    if not study.has_text:
         raise Refused("These items have no text to show. Upload them again, with their text.")
     if len(study.labels) < 2:
         raise Refused("Annotators need at least two labels. Upload the items again, and list them.")

@@ -1,6 +1,16 @@
 from annotations.models.accounts import User
 from annotations.models.jobs import Job
-from annotations.models.participants import Answer, Participant
+from annotations.models.participants import Answer, Participant, Upload
 from annotations.models.studies import AuditEntry, Item, KeyVersion, Study
 
-__all__ = ["Answer", "AuditEntry", "Item", "Job", "KeyVersion", "Participant", "Study", "User"]
+__all__ = [
+    "Answer",
+    "AuditEntry",
+    "Item",
+    "Job",
+    "KeyVersion",
+    "Participant",
+    "Study",
+    "Upload",
+    "User",
+]

@@ -5,6 +5,18 @@ from annotations.models.accounts import User
 from annotations.models.studies import Item, Study, new_token
 
 
+class Upload(models.Model):
+    """A batch of responses that were collected elsewhere."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="uploads")
+    name = models.TextField()
+    is_graded = models.BooleanField()  # it held 1 and 0, not labels
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+
 class Participant(models.Model):
     """One person in one study. Whoever holds the token is that person; no account is needed."""
 
@@ -17,6 +29,7 @@ class Participant(models.Model):
     token = models.CharField(max_length=40, unique=True, default=new_token)
     user = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
     source = models.CharField(max_length=20, choices=Source, default=Source.LINK)
+    upload = models.ForeignKey(Upload, models.CASCADE, null=True, related_name="participants")
     external_id = models.CharField(max_length=200, blank=True)
     order = models.JSONField(default=list)  # the ids of the items, as this person meets them
     created_at = models.DateTimeField(auto_now_add=True)

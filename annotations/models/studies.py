@@ -54,6 +54,11 @@ class Study(models.Model):
     def get_join_url(self) -> str:
         return reverse("join", args=[self.token])
 
+    @property
+    def has_text(self) -> bool:
+        """False if there are no items, or only the ids of items answered elsewhere."""
+        return bool(self.items.values_list("content", flat=True).first())
+
     @cached_property
     def labels(self) -> list[str]:
         """What annotators choose from. Reading them does not load the gold labels."""

@@ -2,9 +2,10 @@ from django.contrib import messages
 from django.contrib.auth import login, update_session_auth_hash
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm
+from django.forms import Form
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_GET
+from django.views.decorators.http import require_http_methods
 
 from annotations.actions import accounts
 from annotations.forms import InviteForm
@@ -13,8 +14,11 @@ from annotations.views import AuthenticatedRequest, bound, errors_to, require
 
 
 @login_not_required
-@require_GET
+@require_http_methods(["GET", "POST"])
 def sign_in_by_link(request: HttpRequest, user_id: int, token: str) -> HttpResponse:
+    if request.method == "GET" and "ask" in request.GET:
+        context = {"form": Form(), "title": "Welcome to Scalewright", "submit": "Sign me in"}
+        return render(request, "form.html", context)
     if user := accounts.redeem(user_id, token):
         login(request, user)
         request.session["by_link"] = True
@@ -42,6 +46,9 @@ def people(request: AuthenticatedRequest) -> HttpResponse:
     if form.is_valid():
         with errors_to(form):
             invited = accounts.invite(**form.cleaned_data, actor=request.user)
-            form, link = InviteForm(), request.build_absolute_uri(accounts.sign_in_path(invited))
+            form, link = (
+                InviteForm(),
+                request.build_absolute_uri(accounts.sign_in_path(invited, to_send=True)),
+            )
     context = {"form": form, "link": link, "people": User.objects.order_by("username")}
     return render(request, "annotations/people.html", context)

@@ -4,14 +4,13 @@ from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import Count, Q
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from annotations.actions import Refused, studies, uploads
-from annotations.forms import EditStudyForm, ItemsForm, ResponsesForm, StudyForm
+from annotations.actions import Refused, items, responses, studies
+from annotations.forms import ItemsForm, ResponsesForm, StudyForm
 from annotations.models import Answer, Participant, Study
 from annotations.views import AuthenticatedRequest, bound, errors_to, find_study, require
-from scalewright.errors import count
 from scalewright.tasks.kinds import KINDS
 
 
@@ -47,6 +46,7 @@ def detail(request: AuthenticatedRequest, study_id: int) -> HttpResponse:
             finished=Count("finished_at"),
             simulated=Count("pk", filter=Q(source=Participant.Source.SIMULATED)),
         ),
+        "uploads": study.uploads.annotate(size=Count("participants")).order_by("pk"),
         "link": request.build_absolute_uri(study.get_join_url()),
         "history": study.history.select_related("actor")[:50],
     }
@@ -55,8 +55,8 @@ def detail(request: AuthenticatedRequest, study_id: int) -> HttpResponse:
 
 def edit(request: AuthenticatedRequest, study_id: int) -> HttpResponse:
     study = find_study(request, study_id)
-    initial = {"title": study.title, "instructions": study.instructions}
-    form = EditStudyForm(**bound(request), initial=initial)
+    initial = {"title": study.title, "kind": study.kind, "instructions": study.instructions}
+    form = StudyForm(**bound(request), initial=initial)
     if form.is_valid():
         with errors_to(form):
             studies.edit_study(study, **form.cleaned_data, actor=request.user)
@@ -69,8 +69,8 @@ def upload_items(request: AuthenticatedRequest, study_id: int) -> HttpResponse:
     study, form = find_study(request, study_id), ItemsForm(**bound(request))
     if form.is_valid():
         with errors_to(form):
-            n = uploads.upload_items(study, **form.cleaned_data, actor=request.user)
-            messages.success(request, f"Uploaded {count(n, 'item')}.")
+            done = items.upload_items(study, **form.cleaned_data, actor=request.user)
+            messages.success(request, f"{done.capitalize()}.")
             return redirect(study)
     context = {"study": study, "form": form, "kind": KINDS[study.kind]}
     return render(
@@ -84,11 +84,20 @@ def upload_responses(request: AuthenticatedRequest, study_id: int) -> HttpRespon
     study, form = find_study(request, study_id), ResponsesForm(**bound(request))
     if form.is_valid():
         with errors_to(form):
-            n = uploads.upload_responses(study, **form.cleaned_data, actor=request.user)
-            messages.success(request, f"Added {count(n, 'respondent')}.")
+            done = responses.upload_responses(study, **form.cleaned_data, actor=request.user)
+            messages.success(request, f"{done.capitalize()}.")
             return redirect(study)
     context = {"study": study, "form": form, "title": "Upload responses", "submit": "Upload"}
     return render(request, "annotations/upload_responses.html", context)
+
+
+@require_POST
+def remove_upload(request: AuthenticatedRequest, study_id: int, upload_id: int) -> HttpResponse:
+    study = find_study(request, study_id)
+    upload = get_object_or_404(study.uploads, pk=upload_id)
+    responses.remove_upload(upload, actor=request.user)
+    messages.success(request, f"Removed the responses from {upload}.")
+    return redirect(study)
 
 
 @require_POST

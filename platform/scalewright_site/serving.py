@@ -17,6 +17,7 @@ from django.core.wsgi import get_wsgi_application
 from waitress.server import create_server
 
 from scalewright import InputError
+from scalewright_site.celery import TETHERED, app
 
 WORKER = [
     *(sys.executable, "-P", "-m", "celery", "--quiet", "--app", "scalewright_site.celery"),
@@ -26,7 +27,6 @@ WORKER = [
 
 
 def prepare_database() -> None:
-    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "scalewright_site.settings")
     django.setup()
     call_command("migrate", verbosity=0)
 
@@ -45,7 +45,8 @@ class Site:
 
 
 def _start_worker() -> subprocess.Popen[bytes]:
-    return subprocess.Popen(WORKER, stdin=subprocess.DEVNULL)
+    """The worker watches this pipe, which closes however this process ends."""
+    return subprocess.Popen(WORKER, stdin=subprocess.PIPE, env=os.environ | {TETHERED: "1"})
 
 
 @contextmanager
@@ -89,8 +90,6 @@ def running_site(host: str, port: int) -> Iterator[Site]:
 
 def _prepare_queue() -> None:
     """Make the embedded queue's tables now, or the worker and a request could race to."""
-    from scalewright_site.celery import app
-
     if settings.CELERY_BROKER_URL.startswith("sqla"):
         with app.connection_for_write() as connection:
             app.amqp.default_queue(connection.default_channel).declare()

@@ -1,4 +1,5 @@
 from django.contrib import messages
+from django.db.models import Exists, OuterRef
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import content_disposition_header
@@ -9,7 +10,7 @@ from annotations.actions import Refused
 from annotations.views import AuthenticatedRequest, bound, errors_to, find_study, require
 from scales.actions import builds, publishing
 from scales.forms import BuildForm
-from scales.models import Build
+from scales.models import Build, Publication
 from scalewright.irt.records import Verdict
 from scalewright.report import builds as reports
 
@@ -21,7 +22,10 @@ def _find(request: AuthenticatedRequest, build_id: int) -> Build:
 
 def review(request: AuthenticatedRequest) -> HttpResponse:
     require(request.user.is_admin)
-    waiting = Build.objects.filter(verdict=Verdict.USABLE, publication=None).for_listing()
+    overtaken = Publication.objects.filter(
+        build__study=OuterRef("study"), build__gte=OuterRef("pk")
+    )
+    waiting = Build.objects.filter(~Exists(overtaken), verdict=Verdict.USABLE).for_listing()
     return render(request, "scales/review.html", {"builds": waiting})
 
 

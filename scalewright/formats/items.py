@@ -7,7 +7,7 @@ from scalewright.formats.files import Source
 from scalewright.formats.keys import GOLD, with_key_header
 from scalewright.formats.tables import ITEM, Table, read_table
 from scalewright.tasks.key import CODES, plain
-from scalewright.tasks.kinds import Kind
+from scalewright.tasks.kinds import KINDS, Kind
 
 CHECK = ("check", "attention_check", "is_check")
 _FLAGS = {**CODES, "yes": 1, "y": 1, "x": 1, "no": 0, "n": 0, "": 0}
@@ -25,13 +25,21 @@ class ItemRow:
 def read_items(source: Source, kind: Kind) -> list[ItemRow]:
     """Read a table with the kind's text columns and `gold`, or a bare key."""
     table = read_table(source)
+    found = [
+        other
+        for other in KINDS.values()
+        if any(table.find(field.name, *field.aliases) is not None for field in other.fields)
+    ]
+    if found and kind not in found:
+        raise InputError(
+            f"{table.name} has the columns for the kind of item '{found[0].title}', and the "
+            f"study's is '{kind.title}'. Edit the study, or rename the columns."
+        )
     texts = {}
-    if any(table.find(field.name, *field.aliases) is not None for field in kind.fields):
+    if found or len(table.header) - (table.find(*CHECK) is not None) != 2:
         texts = {field.name: table.require(field.name, *field.aliases) for field in kind.fields}
-    elif len(table.header) == 2:
-        table = with_key_header(table)
     else:
-        table.require(kind.fields[0].name)
+        table = with_key_header(table)
     if not len(table.cells):
         raise InputError(f"{table.name} has a header and no items.")
     gold, id_column = table.require(*GOLD), table.find(*ITEM, "id")

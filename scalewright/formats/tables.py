@@ -182,6 +182,10 @@ def _json_lines(name: str, text: str) -> Table:
         if not isinstance(record, dict):
             raise InputError(f"{name}, line {number} is not a JSON object.")
         records.append({k: "" if v is None else str(v).strip() for k, v in record.items()})
+        if "\\u" in line and re.search(
+            "[\0\ud800-\udfff]", "".join([*record, *records[-1].values()])
+        ):
+            raise InputError(f"{name}, line {number} has a NUL, or half of a character.")
         numbers.append(number)
     header = list({column: None for record in records for column in record})
     if not header:

@@ -62,7 +62,8 @@ class Grid:
 
 
 def needed_spacing(information: Floats) -> Floats:
-    return np.minimum(SPACING_IN_SDS / np.sqrt(1 + information), WIDEST_SPACING[: len(information)])
+    widest = WIDEST_SPACING[: len(information)]
+    return np.asarray(np.minimum(SPACING_IN_SDS / np.sqrt(1 + information), widest))
 
 
 @lru_cache(maxsize=64)

@@ -32,11 +32,12 @@ def test_an_invited_researcher_sets_a_password_and_signs_in_with_it(client, admi
     client.force_login(admin)
     html = client.post("/people/", {"username": "new", "role": "researcher"}).text
     assert not User.objects.get(username="new").has_usable_password()
-    assert (
-        "already an account" in client.post("/people/", {"username": "New", "role": "admin"}).text
-    )
     invited, password = Client(), "a long phrase to test"
-    invited.get(re.search(r"/sign-in/\d+/[\w-]+/", html)[0])
+    link = re.search(r"/sign-in/\d+/[^<]+", html)[0]
+    assert not signs_in(link)  # as when a chat fetches its preview
+    invited.post(link)
+    again = client.post("/people/", {"username": "New", "role": "admin"})
+    assert "already an account" in again.text
     invited.post("/password/", {"new_password1": password, "new_password2": password})
     assert "old_password" in invited.get("/password/").text
     response = Client().post("/sign-in/", {"username": "new", "password": password}, follow=True)

@@ -132,6 +132,8 @@ def test_unreadable_files_are_refused(tmp_path, monkeypatch):
         read_responses(file(WIDE, "data.xlsx"))
     with pytest.raises(InputError, match="row 3: item 'a' has two gold labels"):
         read_key(file("a,x\nb,y\na,y\n"))
+    with pytest.raises(InputError, match="line 1 has a NUL, or half of a character"):
+        read_key(file(r'{"item": "a", "gold": "\ud83d"}', "key.jsonl"))
     monkeypatch.setattr(files, "MAX_BYTES", 10**6)
     with pytest.raises(InputError, match="more than the limit of 1 MB"):
         read_responses(file(gzip.compress(b"0," * 10**6), "data.csv.gz"))

@@ -2,7 +2,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 import scalewright
-from annotations.actions import annotating, uploads
+from annotations.actions import annotating
+from annotations.actions.responses import upload_responses
 from annotations.models import Job
 from scales import snapshots
 from scales.actions.builds import start_build
@@ -48,7 +49,7 @@ def test_the_papers_files_through_the_pages(
 def test_the_page_shows_progress_then_curves(client, study, researcher):
     client.force_login(researcher)
     study.items.filter(name="q0").update(content={"premise": "<img src=x>", "hypothesis": "H"})
-    uploads.upload_responses(study, file(labelled_crowd(300)[0].to_csv()), actor=researcher)
+    upload_responses(study, file(labelled_crowd(300)[0].to_csv()), actor=researcher)
     page = client.post(f"{study.get_absolute_url()}build/", {"by_label": "on"}).url
     assert "Waiting for a worker" in client.get(page).text
     Job.objects.update(state="running", log=["neutral: Round 1: no item fails"])
@@ -89,7 +90,7 @@ def test_one_annotator_is_too_little_data(study, finish, attentive):
 def test_a_build_that_makes_no_sense_is_refused(draft, researcher):
     with pytest.raises(InputError, match="no answers"):
         start_build(draft, by_label=True, actor=researcher)
-    uploads.upload_responses(draft, file("id,q0,q1\np,e,n\n"), actor=researcher)
+    upload_responses(draft, file("id,q0,q1\np,e,n\n"), actor=researcher)
     with pytest.raises(InputError, match="Cannot exclude 'typo'"):
         start_build(draft, by_label=True, exclude=["typo"], actor=researcher)
     assert not Job.objects.exists()
@@ -97,6 +98,6 @@ def test_a_build_that_makes_no_sense_is_refused(draft, researcher):
 
 @pytest.mark.django_db(transaction=True)
 def test_a_double_click_queues_one_build(draft, researcher):
-    uploads.upload_responses(draft, file("id,q0,q1\np,e,n\n"), actor=researcher)
+    upload_responses(draft, file("id,q0,q1\np,e,n\n"), actor=researcher)
     builds = at_once(lambda: start_build(draft, by_label=True, actor=researcher))
     assert set(builds) == {Build.objects.get()}

@@ -19,10 +19,10 @@ PAGES = {
     "annotator": "password sign-out",
     "rival": "studies new-study",
     "owner": "study edit-study upload-items upload-responses open-study close-study start-build "
-    "build build-progress build-report",
+    "remove-upload build build-progress build-report",
     "admin": "people review publish",
 }
-POST_ONLY = {"sign-out", "open-study", "close-study", "publish"}
+POST_ONLY = {"remove-upload", "sign-out", "open-study", "close-study", "publish"}
 
 
 def test_every_page_is_in_the_table():
@@ -43,8 +43,9 @@ def test_each_role_reaches_only_its_own_pages(build, study, researcher, admin):
         for name in names.split():
             ((_, parameters),) = get_resolver().reverse_dict[name][0]
             values = ids | {"token": tokens.get(name, "x"), "user_id": 0}
-            url = reverse(name, kwargs={key: values[key] for key in parameters})
             for role in ROLES:
+                values["upload_id"] = study.uploads.create(is_graded=False).pk
+                url = reverse(name, kwargs={key: values[key] for key in parameters})
                 client = Client()
                 if role in users:
                     client.force_login(users[role])

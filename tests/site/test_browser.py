@@ -42,7 +42,17 @@ def annotate(page, link, gold_of, attentive):
             label = check[1] if attentive else "entailment" if check[1] == "neutral" else "neutral"
         else:
             label = gold_of[text]
-        click(page, label)
+        button = page.get_by_role("button", name=label)
+        if number > 3:
+            button.press("Enter")
+            continue
+        # A slow double click, whose second half lands on the next item's page.
+        button.click()
+        expect(page.get_by_role("heading")).to_have_text(f"Item {number + 1} of 37")
+        page.evaluate("document.getAnimations().forEach(a => { a.pause(); a.currentTime = 200 })")
+        box = button.bounding_box()
+        page.mouse.click(box["x"] + 20, box["y"] + 20)
+        page.reload()
     expect(page.get_by_role("heading")).to_have_text("Thank you")
 
 
@@ -55,6 +65,7 @@ def test_from_items_to_a_scored_system(start, run, new_page):
 
     researcher = new_page()
     researcher.goto(run("invite", "researcher", "--url", site).stdout.strip())
+    click(researcher, "Sign me in")
     click(researcher, "New study")
     researcher.get_by_label("Title").fill("Inference")
     click(researcher, "Create study")

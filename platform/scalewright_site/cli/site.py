@@ -1,6 +1,7 @@
 """`scalewright demo`, `serve` and `invite`: the commands that need the database."""
 
 import os
+import sys
 from enum import StrEnum
 from typing import Annotated
 
@@ -53,4 +54,7 @@ def invite(
     prepare_database()
     from annotations.actions.accounts import ensure_account, sign_in_path
 
-    print(url.rstrip("/") + sign_in_path(ensure_account(username, role)))
+    user = ensure_account(username, role)
+    state = "who has signed in before" if user.last_login else "who has never signed in"
+    print(f"A link for the {user.role} {user.username}, {state}:", file=sys.stderr)
+    print(url.rstrip("/") + sign_in_path(user, to_send=True))

@@ -8,7 +8,8 @@ import pandas as pd
 from django.conf import settings
 from django.db import transaction
 
-from annotations.actions import Refused, accounts, studies, uploads
+from annotations.actions import Refused, accounts, responses, studies
+from annotations.actions.items import upload_items
 from annotations.models import Participant, Study, User
 from scales.actions.builds import start_build
 from scales.actions.publishing import publish
@@ -29,9 +30,9 @@ REVIEWS = "Read each line from a restaurant review, and say how its writer felt.
 def prepare(site: Site) -> None:
     """Set the demo up, or carry on from an earlier run, and print its links."""
     is_new = not User.objects.filter(username=ADMIN).exists()
-    if is_new and Study.objects.exists():
+    if is_new and User.objects.exists():
         raise Refused(
-            "This site has real studies, and the demo would publish simulated ones beside them. "
+            "This folder holds a real site, and the demo would publish simulated scales on it. "
             "Set SCALEWRIGHT_HOME to another folder."
         )
     if is_new:
@@ -63,13 +64,13 @@ def _create() -> None:
 
     def opened(title: str, kind: str, instructions: str, file: str) -> Study:
         study = studies.create_study(title=title, kind=kind, instructions=instructions, actor=actor)
-        uploads.upload_items(study, FILES / file, actor=actor)
+        upload_items(study, FILES / file, actor=actor)
         studies.open_study(study, actor=actor)
         return study
 
     def add_crowd(study: Study, file: str, size: int, shared: float) -> None:
         crowd = simulated_crowd(_items(file), size, shared, rng)
-        uploads.add_responses(
+        responses.add_responses(
             study, crowd, Participant.Source.SIMULATED, "a simulation", actor=actor
         )
 

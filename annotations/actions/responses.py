@@ -1,0 +1,94 @@
+"""Add responses that were collected elsewhere, and take them out again."""
+
+import hashlib
+import json
+import re
+
+import numpy as np
+import pandas as pd
+from django.db import connection, transaction
+from django.utils import timezone
+
+from annotations.actions import Refused, audit, lock_study
+from annotations.actions.items import require_short
+from annotations.models import Answer, Item, Participant, Study, Upload, User
+from scalewright import read_responses
+from scalewright.errors import count, some_of
+from scalewright.formats.files import Source, name_of
+from scalewright.tasks.answers import Answers
+
+MAX_ANSWERS = 2_000_000
+
+
+def upload_responses(study: Study, file: Source, *, coded: bool | None = None, actor: User) -> str:
+    """Add the respondents in a file, and return what was done."""
+    # Outside the transaction, since on SQLite every annotator waits for it.
+    key = study.keys.last()
+    answers = read_responses(file, key.as_key() if key else None, coded=coded)
+    return add_responses(study, answers, Participant.Source.UPLOAD, name_of(file), actor=actor)
+
+
+@transaction.atomic
+def add_responses(study: Study, answers: Answers, source: str, origin: str, *, actor: User) -> str:
+    """Store all of the answers or none. Graded ones bring their items, if the study has none."""
+    study = lock_study(study, actor)
+    if len(answers.values) > MAX_ANSWERS:
+        raise Refused(f"One upload holds at most {MAX_ANSWERS:,} answers. Split {origin}.")
+    names = _respondent_ids(answers)
+    require_short([*names, *answers.items])
+    # Counting someone twice would make the scale look more certain than it is.
+    known = set(study.participants.values_list("external_id", flat=True))
+    if len(again := answers.respondents[names.duplicated() | names.isin(known)]):
+        raise Refused(
+            f"{origin} would count {count(len(again), 'respondent')} twice: {some_of(again, 3)}. "
+            "Each needs an id that no earlier row or upload has."
+        )
+    if not study.items.exists():
+        Item.objects.bulk_create(Item(study=study, name=name) for name in answers.items)
+    item_ids = dict(study.items.values_list("name", "pk"))
+    if unknown := [name for name in answers.items if name not in item_ids]:
+        raise Refused(f"{origin} has items that the study does not: {some_of(unknown)}.")
+
+    upload = study.uploads.create(name=origin, is_graded=answers.labels is None)
+    now = timezone.now()
+    people = Participant.objects.bulk_create(
+        Participant(study=study, upload=upload, source=source, external_id=name, finished_at=now)
+        for name in names
+    )
+    values = np.array([json.dumps(v) for v in answers.labels or (False, True)], dtype=object)
+    rows = zip(
+        np.array([person.pk for person in people])[answers.rows].tolist(),
+        np.array([item_ids[name] for name in answers.items])[answers.columns].tolist(),
+        values[answers.values],
+        strict=True,
+    )
+    # Making a model instance for each answer would take ten times as long as storing it.
+    with connection.cursor() as cursor:
+        cursor.executemany(
+            f"INSERT INTO {Answer._meta.db_table} (participant_id, item_id, value) "
+            "VALUES (%s, %s, %s)",
+            list(rows),
+        )
+    done = f"added {count(len(people), 'respondent')}"
+    audit(study, actor, "responses.added", f"{done} from {origin}")
+    return done
+
+
+def _respondent_ids(answers: Answers) -> pd.Index:
+    """Rows without an id are told from another file's, but not from a repeat, by the content."""
+    content = hashlib.sha256(
+        np.stack([answers.rows, answers.columns, answers.values]).data
+    ).hexdigest()
+    return answers.respondents.map(
+        lambda name: f"{name} of {content[:16]}" if re.fullmatch(r"row \d+", name) else name
+    )
+
+
+@transaction.atomic
+def remove_upload(upload: Upload, *, actor: User) -> None:
+    """Delete its respondents and their answers. Earlier builds keep their snapshots."""
+    study = lock_study(upload.study, actor)
+    if Upload.objects.filter(pk=upload.pk).delete()[0]:
+        audit(study, actor, "responses.removed", f"removed the responses from {upload.name}")
+        if not study.keys.exists():
+            study.items.filter(answers=None).delete()  # they came with the responses
