@@ -12,6 +12,7 @@ from scalewright.errors import InputError
 Source: TypeAlias = str | os.PathLike[str] | IO[bytes]
 
 MAX_BYTES = 200_000_000
+MAX_CELLS = 100_000_000
 
 
 def name_of(source: Source) -> str:
@@ -36,6 +37,8 @@ def read_bytes(source: Source) -> bytes:
         raise InputError(
             f"Cannot read {name}: {getattr(error, 'strerror', '') or error}."
         ) from error
+    if isinstance(data, str):
+        raise InputError(f"Open {name} in binary mode, or give its path.")
     require_size(name, len(data))
     return data
 
@@ -43,6 +46,11 @@ def read_bytes(source: Source) -> bytes:
 def require_size(name: str, size: int) -> None:
     if size > MAX_BYTES:
         raise InputError(f"{name} holds more than the limit of {MAX_BYTES // 10**6} MB.")
+
+
+def require_cells(name: str, cells: int) -> None:
+    if cells > MAX_CELLS:
+        raise InputError(f"{name} has more than the limit of {MAX_CELLS:,} cells.")
 
 
 def decode(name: str, data: bytes) -> str:

@@ -7,7 +7,18 @@ from scalewright.formats.files import Source
 from scalewright.formats.tables import ITEM, Table, read_table
 from scalewright.tasks.key import Key, plain
 
-GOLD = ("gold", "gold_label", "true_label", "correct_answer", "label", "key", "answer")
+GOLD = (
+    "gold",
+    "gold_label",
+    "true_label",
+    "truth",
+    "y_true",
+    "target",
+    "correct_answer",
+    "label",
+    "key",
+    "answer",
+)
 
 
 def read_key(source: Source, labels: Iterable[str] = ()) -> Key:

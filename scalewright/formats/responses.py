@@ -13,8 +13,8 @@ from scalewright.tasks.key import CODES, MISSING, Key, KeyLike, plain
 
 RESPONDENT = (
     *("respondent", "respondent_id", "annotator", "annotator_id", "worker", "worker_id"),
-    *("participant", "participant_id", "user", "user_id", "person", "person_id", "subject"),
-    *("subject_id", "rater", "model", "system", "id"),
+    *("participant", "participant_id", "user", "user_id", "person", "person_id", "rater", "coder"),
+    *("model", "system", "subject_id", "subject", "id"),
 )
 ANSWER = ("answer", "response", "resp", "choice", "label")
 CORRECT = ("correct", "is_correct", "score")
@@ -35,11 +35,32 @@ def read_responses(
     table = read_table(source)
     if not len(table.cells):
         raise InputError(f"{table.name} has a header and no responses.")
-    read = wide_answers if table.find(*ITEM) is None else _long_answers
-    answers = read(table, None if key is None else Key.of(key), coded, skip)
+    key = None if key is None else Key.of(key)
+    has_answers = table.find(*ANSWER, *CORRECT) is not None or len(table.header) <= 4
+    read = _long_answers if table.find(*ITEM) is not None and has_answers else wide_answers
+    answers = read(table, key, coded, skip)
     if not len(answers.values):
         raise InputError(f"{table.name} has no answers.")
+    if len(answers.respondents) == len(answers.values) > 2 * len(answers.items) > 2:
+        raise InputError(
+            f"{table.name} has one answer per respondent. Name the column that says who answered "
+            "'respondent'."
+        )
+    if key and coded is None and answers.labels is None and _runs_both_ways(answers, key):
+        raise InputError(
+            f"In {table.name}, 1 seems to stand for one of {some_of(key.labels)}, not for a right "
+            "answer. Write the labels out, or say that it does mean right (--cells correct)."
+        )
     return answers
+
+
+def _runs_both_ways(answers: Answers, key: Key) -> bool:
+    """With two labels written as 1 and 0, those who do well on one seem to fail on the other."""
+    if len(key.labels) != 2:
+        return False
+    gold = answers.items.map(lambda item: key.gold.get(str(item))).to_numpy()[answers.columns]
+    shares = pd.Series(answers.values).groupby([answers.rows, gold]).mean().unstack()
+    return bool((shares.corr(min_periods=50) < -0.3).any(axis=None))
 
 
 def _long_answers(
@@ -74,7 +95,7 @@ def wide_answers(
         header = [name for at, name in enumerate(header) if at not in unused]
         cells = np.delete(cells, unused, axis=1)
     if set(map(plain, header)) <= {*CODES, *MISSING}:
-        raise InputError(f"{table.name} needs a header: its first row must name the items.")
+        raise InputError(f"{table.name} needs a header that names every column.")
     if "" in header:
         row = int((cells[:, header.index("")] != "").argmax())
         raise InputError(f"{table.place(row)} has a cell under no item's name.")

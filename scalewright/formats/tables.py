@@ -1,13 +1,10 @@
 """Read CSV, TSV, XLSX and JSON Lines as text cells, however people have saved them."""
 
-import csv
 import io
 import json
 import re
 import zipfile
-from collections import Counter
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -16,12 +13,18 @@ from numpy.typing import NDArray
 from python_calamine import CalamineError
 
 from scalewright.errors import InputError, some_of
-from scalewright.formats.files import Source, decode, name_of, read_bytes, require_size
+from scalewright.formats.delimited import SAMPLE_ROWS, split_cells
+from scalewright.formats.files import (
+    Source,
+    decode,
+    name_of,
+    read_bytes,
+    require_cells,
+    require_size,
+)
 
-ITEM = ("item", "item_id", "pair_id", "question_id", "task", "task_id")
+ITEM = ("item", "item_id", "pair_id", "question_id", "qid", "task", "task_id")
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
-MAX_CELLS = 100_000_000
-SAMPLE_ROWS = 60
 
 
 def heading(text: str) -> str:
@@ -83,7 +86,7 @@ def read_table(source: Source) -> Table:
     elif suffix.endswith((".jsonl", ".ndjson")):
         return _json_lines(name, decode(name, data))
     else:
-        cells = _text_cells(name, decode(name, data))
+        cells = split_cells(name, decode(name, data))
 
     # Most cells repeat, so each distinct one is stripped only once.
     codes, distinct = pd.factorize(cells.ravel())
@@ -125,51 +128,6 @@ def _workbook_cells(name: str, data: bytes) -> NDArray[Any]:
     raise InputError(f"{name} has no sheet with a table on it.")
 
 
-def _text_cells(name: str, text: str) -> NDArray[Any]:
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
-    sample = list(islice(filter(str.strip, io.StringIO(text)), SAMPLE_ROWS))
-    shapes = {separator: _widths(sample, separator) for separator in "\t;,|"}
-    # The separator is the one that splits the most rows alike. Decimal commas miss the header.
-    votes = {
-        s: max(((n, w) for w, n in c.items() if w > 1), default=(0, 0)) for s, c in shapes.items()
-    }
-    separator = max(votes, key=lambda separator: votes[separator])
-    if 2 * sum(n for width, n in shapes[separator].items() if width > 1) < min(len(sample), 10):
-        # No separator: an id, then spaces, then the rest, as in a key.
-        pairs = [[*line.split(maxsplit=1), "", ""][:2] for line in text.split("\n")]
-        return np.array(pairs, dtype=object)
-
-    width = max(shapes[separator], default=1) + 1  # a later row may end with a separator
-    if width * text.count("\n") > MAX_CELLS:
-        raise InputError(f"{name} has more than the limit of {MAX_CELLS:,} cells.")
-    try:
-        frame = pd.read_csv(
-            io.StringIO(separator * (width - 1) + "\n" + text),  # this row sets the width
-            sep=separator,
-            header=None,
-            dtype=object,
-            na_filter=False,
-            skip_blank_lines=False,
-            skipinitialspace=separator != "\t",
-        )
-    except pd.errors.ParserError as error:
-        if found := re.search(r"in line (\d+), saw", str(error)):
-            problem = f"{name}, row {int(found[1]) - 1} has more cells than the rows above it"
-        elif found := re.search(r"string starting at row (\d+)", str(error)):
-            problem = f"{name}, row {found[1]}: a quotation mark is never closed"
-        else:
-            problem = f"{name} is not a table: {error}"
-        raise InputError(f"{problem}.") from error
-    return frame.to_numpy()[1:]
-
-
-def _widths(lines: list[str], separator: str) -> Counter[int]:
-    try:
-        return Counter(map(len, csv.reader(lines, delimiter=separator, skipinitialspace=True)))
-    except csv.Error:  # one enormous cell, so not this separator
-        return Counter()
-
-
 def _json_lines(name: str, text: str) -> Table:
     records, numbers = [], [0]
     for number, line in enumerate(text.split("\n"), start=1):
@@ -190,7 +148,6 @@ def _json_lines(name: str, text: str) -> Table:
     header = list({column: None for record in records for column in record})
     if not header:
         raise InputError(f"{name} is empty.")
-    if len(header) * len(records) > MAX_CELLS:
-        raise InputError(f"{name} has more than the limit of {MAX_CELLS:,} cells.")
+    require_cells(name, len(header) * len(records))
     cells = np.array([[record.get(column, "") for column in header] for record in records], object)
     return Table(name, header, cells, np.array(numbers))

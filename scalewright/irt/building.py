@@ -70,7 +70,7 @@ def build(
     *,
     key: KeyLike | None = None,
     by: str | None = None,
-    exclude: Iterable[Hashable] = (),
+    exclude: Iterable[Hashable] | Hashable = (),
     policy: Policy | None = None,
     name: str = "scale",
     population: str = "people",
@@ -104,7 +104,7 @@ def build(
     if not pool:
         raise InputError("The responses have no items.")
     data = replace(data, items=pd.Index(pool))
-    excluded = _find(pool, [exclude] if isinstance(exclude, str) else exclude)
+    excluded = _find(pool, exclude)
 
     sets = {WHOLE: np.arange(len(pool))}
     if key is not None:
@@ -121,7 +121,9 @@ def build(
     return Build(name, policy, key, subsets, scale)
 
 
-def _find(pool: list[ItemId], wanted: Iterable[Hashable]) -> set[ItemId]:
+def _find(pool: list[ItemId], wanted: Iterable[Hashable] | Hashable) -> set[ItemId]:
+    if isinstance(wanted, str) or not isinstance(wanted, Iterable):
+        wanted = [] if wanted is None else [wanted]
     by_text = {str(item): item for item in pool}
     names = [str(item) for item in wanted]
     if unknown := [name for name in names if name not in by_text]:

@@ -153,8 +153,8 @@ def maximise(
         if not lost and (point.curves.grid.spacing > 1.1 * needed).any():
             point = at(point.parameters, grid_for(point.curves))
 
-    # θ and −θ fit equally well. Choose the direction in which more ability is more right answers.
-    if point.parameters[:, SLOPE] @ (point.curves.variance @ point.curves.grid.weights) < 0:
+    # θ and −θ fit equally well. Each item with a clear slope has one vote on which is ability.
+    if np.tanh(2 * point.parameters[:, SLOPE]).sum() < 0:
         mirrored = point.parameters.copy()
         mirrored[:, SLOPE] *= -1
         point = at(mirrored, point.curves.grid)

@@ -25,6 +25,8 @@ def as_responses(data: ResponsesLike, key: Key | None = None) -> Responses:
         if cells.dtype.kind in "biuf" and not (key and key.looks_coded):
             return Responses.from_matrix(cells, *map(pd.RangeIndex, cells.shape))
         data = pd.DataFrame(cells)
+    if isinstance(data, pd.DataFrame | pd.Series) and "item" in data.index.names[1:]:
+        data = data.reset_index()
     if isinstance(data, pd.Series):
         data = data.to_frame().T
     if isinstance(data, pd.DataFrame):

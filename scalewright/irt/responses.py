@@ -39,8 +39,10 @@ class Responses:
     items: pd.Index
 
     def __post_init__(self) -> None:
-        if not self.items.is_unique:
-            repeated = some_of(self.items[self.items.duplicated()].unique())
+        # Ids are matched as text, so 1 and "1" are one item.
+        ids = self.items.map(str) if self.items.dtype == object else self.items
+        if not ids.is_unique:
+            repeated = some_of(ids[ids.duplicated()].unique())
             raise InputError(f"Each item needs one column, but these have several: {repeated}.")
 
     @classmethod

@@ -9,6 +9,7 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import xlogy
 
 from scalewright.errors import InputError, count
 from scalewright.irt import rules, summary
@@ -23,6 +24,8 @@ from scalewright.irt.responses import Floats, Mask, Responses
 
 # Every round tests every pair of items.
 MAX_ITEMS = 2000
+# In log-likelihood over unrelated items. Fitting pure noise gains about 1.
+MIN_GAIN_PER_ITEM = 2.0
 
 
 class _Refusal(Exception):
@@ -47,6 +50,7 @@ class RetentionLoop:
         try:
             responses = self._set_aside(responses, excluded)
             fit = self._keep(self._fit_afresh(responses))
+            _require_an_ability(fit)
             record.dimensionality_before = self._dimensionality(fit)
             _require_one_factor(record.dimensionality_before, "The items")
             fit = self._prune(self._choose_floors(fit))
@@ -80,7 +84,7 @@ class RetentionLoop:
         record.removals = rules.set_aside(responses, excluded, policy)
         left = responses.n_items - len(record.removals)
         thin = sum(removal.reason == rules.FEW_ANSWERS for removal in record.removals)
-        if left < policy.min_items <= left + thin or thin == responses.n_items:
+        if left < policy.min_items and thin and (left + thin >= policy.min_items or not left):
             raise _Refusal(
                 Verdict.TOO_LITTLE_DATA,
                 f"A scale needs {policy.min_items} items with {policy.min_answers:,} answers each "
@@ -145,7 +149,7 @@ class RetentionLoop:
 
     def _prune(self, fit: Estimate) -> Estimate:
         while True:
-            self._keep(fit)
+            _require_an_ability(self._keep(fit))
             number = len(self.record.rounds) + 1
             if removal := rules.worst_item(fit, self.policy):
                 removal = replace(removal, round=number)
@@ -173,6 +177,18 @@ class RetentionLoop:
                 fit = estimate(responses, constraints, start[:, FLOOR], self.policy.max_iterations)
             else:
                 fit = self._refit(responses, constraints, start)
+
+
+def _require_an_ability(fit: Estimate) -> None:
+    """Pruning noise would end with a few items that go together by chance."""
+    right, answers = fit.responses.right_per_item, fit.responses.answers_per_item
+    unrelated = xlogy(right, right / answers) + xlogy(answers - right, 1 - right / answers)
+    if fit.log_likelihood - unrelated.sum() < MIN_GAIN_PER_ITEM * fit.responses.n_items:
+        raise _Refusal(
+            Verdict.TOO_FEW_ITEMS,
+            "The items show no ability in common: their answers go together little more than "
+            "chance would have them.",
+        )
 
 
 def _require_one_factor(result: Dimensionality, subject: str) -> None:

@@ -46,6 +46,8 @@ def _runaway(fit: Estimate, policy: Policy) -> Removal | None:
     if not fit.runaways.any():
         return None
     item = int(np.flatnonzero(fit.runaways)[-1])
+    if fit.parameters[item, SLOPE] < 0:
+        return _discrimination(fit, policy)
     tables = fit.responses.pair_tables[:, :, item]
     alike = (tables[0, 0] + tables[1, 1]) / np.maximum(tables.sum(axis=(0, 1)), policy.min_pair)
     alike[item] = 0

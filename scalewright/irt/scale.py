@@ -129,10 +129,12 @@ class Scale:
             notes.append(
                 "Every item has the same gold label, so always giving it scores full marks."
             )
-        if any(subscale.crowd.provisional for subscale in self.subscales):
-            people = f"{self.policy.provisional_below:,}"
-            notes.append(f"The scale is provisional: it rests on under {people} respondents.")
         return notes
+
+    @property
+    def all_notes(self) -> list[str]:
+        """`notes`, and each subscale's: that it is provisional, or what went untested."""
+        return self.notes + [f"{s.name}: {note}" for s in self.subscales for note in s.notes]
 
     def score(self, responses: ResponsesLike) -> pd.DataFrame:
         """Score each respondent. With several subscales, the estimates are those of the weakest.
@@ -150,6 +152,8 @@ class Scale:
         parts = {
             subscale.name: subscale.score(data, self.population) for subscale in self.subscales
         }
+        if self.key and len(parts) == 1 and not self.can_be_gamed:
+            self._unmask_one_label_systems(parts[self.subscales[0].name], data, self.key)
         # A subscale with no answers counts as the weakest: skipping one must not raise the score.
         weakest = np.argmin([part["theta"].fillna(-np.inf) for part in parts.values()], axis=0)
         n = data.n_respondents
@@ -161,8 +165,6 @@ class Scale:
         table["answered"] = answered.astype(int)
         table["missing"] = missing = scored.n_items - answered.astype(int)
         table["accuracy"] = scored.right_per_respondent / np.where(answered > 0, answered, np.nan)
-        if self.key and len(self.subscales) == 1 and not self.can_be_gamed:
-            self._unmask_one_label_systems(table, data, self.key)
 
         notes = table["note"].to_numpy(dtype=object, copy=True)
         for row in np.flatnonzero((missing > 0) & (answered > 0)):
@@ -193,8 +195,8 @@ class Scale:
                 f"Right only where the gold label is {label}, as a system that always says so "
                 "would be. Placed at the bottom."
             )
-            unchecked = constant & (others == 0)
-            table.loc[unchecked, "floor"] = False
+            unchecked = (asked > 0) & (others == 0)
+            table.loc[unchecked, ["ceiling", "floor"]] = False
             table.loc[unchecked, ESTIMATES] = np.nan
             table.loc[unchecked, "note"] = (
                 f"Only items whose gold label is {label} were answered, so no score."

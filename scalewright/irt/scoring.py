@@ -30,19 +30,19 @@ def align(
         names = next((ids for ids in (pool, items) if len(ids) == cells.shape[-1]), None)
         if names is None or cells.ndim > 2:
             raise InputError(
-                f"An array needs a column for each of the {len(items)} items, or for each of the "
-                f"{len(pool)} it was built from. Use a DataFrame to answer only some."
+                f"An array needs a column for each of the {len(items)} items asked (controls too), "
+                f"or all {len(pool)} first given. Use a DataFrame to answer only some."
             )
         data = pd.DataFrame(cells, columns=names)
     responses = as_responses(data, key)
-    given = responses.items.astype(str)
-    positions = given.get_indexer(items.astype(str))
+    given = responses.items.map(str)
+    positions = given.get_indexer(items.map(str))
     if (positions < 0).all():
         raise InputError(
             f"None of the {count(len(given), 'item')} answered ({some_of(given, 3)}) is among "
             f"those scored ({some_of(items, 3)})."
         )
-    return responses.reindexed(positions, items), list(given[~given.isin(pool.astype(str))])
+    return responses.reindexed(positions, items), list(given[~given.isin(pool.map(str))])
 
 
 def score_table(responses: Responses, parameters: Floats) -> pd.DataFrame:

@@ -38,6 +38,12 @@ def describe(
         )
         record.crowd = _crowd(fit, policy)
         record.notes = _notes(record.quality, record.crowd, fit, policy)
+        opposed = sum((r.statistic or 0) < -policy.min_slope for r in record.removals)
+        if 5 * opposed > fitted.n_items:
+            record.notes.append(
+                f"{opposed} items ran against the rest and were removed. Check the key: the "
+                "scale takes the majority's direction to be ability."
+            )
 
     ids = [item_id(item) for item in fitted.items]
     parameters = a_b_c(np.array([last[item] for item in ids])).tolist()

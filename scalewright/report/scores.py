@@ -43,7 +43,7 @@ def score_records(scale: Scale, answers: ResponsesLike) -> list[dict[str, Any]]:
             "system": system,
             **record,
             "subscales": {name: records[row] for name, records in by_subscale.items()},
-            "scale_notes": scale.notes,
+            "scale_notes": scale.all_notes,
         }
         for row, (system, record) in enumerate(zip(headline.index, _records(headline), strict=True))
     ]

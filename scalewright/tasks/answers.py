@@ -137,8 +137,8 @@ def _understand(
         if not not_codes and not not_labels and (as_codes >= 0).any():
             raise InputError(
                 f"The cells could be the labels {some_of(key.labels)}, or mean right and wrong. "
-                "Say which they hold (--cells labels, or --cells correct), or use a long table "
-                "with a 'label' or a 'correct' column."
+                "Use a long table with a 'label' or a 'correct' column, or say which they hold "
+                "(in scalewright build, with --cells)."
             )
         coded = bool(not_codes < not_labels)
     if key is None and coded is False:

@@ -14,6 +14,7 @@ from scalewright.errors import InputError, count, some_of
 
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "<na>"})
 CODES = {"1": 1, "true": 1, "0": 0, "false": 0}
+_NEGATIONS = frozenset({"no", "non", "not"})  # answers of their own, not short for "not sure"
 
 
 def plain(value: object) -> str:
@@ -55,7 +56,7 @@ class Key:
     def match(self, answer: object) -> int | None:
         """Find the label that an answer names: in full, or as the start of just one label."""
         text = plain(answer)
-        if text in self._positions or text in MISSING or not text.isalpha():
+        if text in self._positions or text in MISSING | _NEGATIONS or not text.isalpha():
             return self._positions.get(text)
         starts = [at for label, at in self._positions.items() if label.startswith(text)]
         return starts[0] if len(starts) == 1 else None

@@ -11,7 +11,7 @@ from scalewright import InputError, read_key, read_predictions, read_responses
 from scalewright.formats import files
 from scalewright.formats.items import read_items
 from scalewright.tasks.kinds import PAIR
-from tests.support import file, labelled_crowd
+from tests.support import crowd, file, labelled_crowd
 
 KEY = {"007": "entailment", "NA": "neutral", "x#1": "contradiction"}
 WIDE = "userid,007,NA,x#1\nNA,e,c,c\n001,n,na,e\n"
@@ -115,6 +115,7 @@ def test_zeros_and_ones_that_could_be_labels_are_not_guessed_at():
         (WIDE + 'z,"e,e,e\n', "row 4: a quotation mark is never closed"),
         (LONG + "NA,007,n\n", "row 7: 'NA' answers item '007' twice, with 'e' and 'n'"),
         (LONG + ",007,n\n", "row 7: the respondent is blank"),
+        ("id,who,item,label\n" + "".join(f"{n},p,{n % 2},e\n" for n in range(9)), "one answer per"),
         ("item,label\na,e\n", "needs a column named 'respondent'"),
         ("id,item,label,correct\np,007,e,0\n", "has both 'label' and 'correct'"),
         ("id,é\np,1\n".encode("cp1252"), "line 1: the text is not UTF-8"),
@@ -123,6 +124,17 @@ def test_zeros_and_ones_that_could_be_labels_are_not_guessed_at():
 def test_bad_responses_name_the_cause_and_the_place(content, message):
     with pytest.raises(InputError, match=message):
         read_responses(file(content), KEY)
+
+
+def test_two_labels_written_as_one_and_zero_are_not_taken_for_right_and_wrong():
+    right, key = (
+        pd.DataFrame(crowd(300, 12)[0]),
+        {item: ["no", "yes"][item % 2] for item in range(12)},
+    )
+    said_yes = right.where(np.tile([False, True], (300, 6)), 1 - right)
+    assert read_responses(file(right.to_csv()), key).labels is None
+    with pytest.raises(InputError, match="1 seems to stand for one of 'no', 'yes'"):
+        read_responses(file(said_yes.to_csv()), key)
 
 
 def test_unreadable_files_are_refused(tmp_path, monkeypatch):
@@ -165,6 +177,11 @@ def scale():
         ("bert.txt", "q0 contradiction\nq1 neutral\n"),
         ("bert.csv", "item,Neutral,entailment,p_contradiction\nq0,.1,.2,.7\nq1,.5,.4,.1\n"),
         ("bert.csv", "item;n;e;c\nq0;0,1;0,2;0,7\nq1;50%;40%;10%\nq2;;;\n"),
+        ("bert.csv", "item,gold,output\nq0,c,c\nq1,e,n\n"),
+        ("bert.csv", "item,label,c_prob,P(e),prob neutral\nq0,c,1,0,0\nq1,e,0,0,1\n"),
+        ("bert.csv", "id,task,label\nq0,snli,c\nq1,snli,n\n"),
+        ("bert.tsv", 'item\ttext\tlabel\nq0\t"Stop\tc\nq1\tIt is 12"\tn\n'),
+        ("bert.tsv", 'item\ttext\tlabel\nq0\t"Two\nlines"\tc\n"q1"\t"12"""\tn\n'),
         ("bert.csv", "item,correct\nq0,1\nq1,0\n"),
         (
             "bert.jsonl",
@@ -185,7 +202,12 @@ def test_each_kind_of_predictions_file(scale, name, text):
         ("item,label\nq0,maybe\n", "row 2: 'maybe' is not one of the labels"),
         ("item,label\nq0,1\nq1,0\n", "row 2: '1' is not one of the labels"),
         ("item,c,e,n\nq0,2.5,-1,0.3\n", "row 2: .* not probabilities"),
-        ("item,guess\nq0,c\n", "needs a 'label' column"),
+        ("item,label,output\nq0,c,n\n", "labels in each of 'label', 'output'"),
+        (
+            "item,label,logit\n" + "".join(f"q{n},{'cen'[n % 3]},0.3\n" for n in range(12)),
+            "'label' is the gold label on every row",
+        ),
+        ("item,guess\nq0,0.3\n", "needs a 'label' column"),
         ("item,label\nq0,c\nq0,e\n", "twice"),
     ],
 )

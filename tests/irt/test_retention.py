@@ -108,6 +108,28 @@ def test_answers_without_ability_never_make_a_scale(seed):
     assert scalewright.build(shuffled).scale is None
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_very_easy_noise_is_not_pruned_into_a_scale(seed):
+    build = scalewright.build(np.random.default_rng(seed).random((200, 50)) < 0.975)
+    assert "no ability in common" in build.explanation
+
+
+def test_a_few_sound_items_among_many_flat_ones_still_make_a_scale():
+    noise = np.random.default_rng(0).random((600, 36)) < 0.6
+    scale = scalewright.build(np.hstack([crowd(600, 12, seed=1)[0], noise])).scale
+    assert list(scale.items.index) == list(range(12))
+
+
+def test_a_large_miskeyed_minority_does_not_turn_the_scale_round():
+    rng = np.random.default_rng(0)
+    difficulty = np.r_[np.linspace(-0.5, 0.5, 11), np.linspace(-2.5, -1.5, 19)]
+    answers = rng.logistic(size=(1000, 30)) < 1.5 * (rng.normal(size=(1000, 1)) - difficulty)
+    answers[:, :11] ^= True
+    scale = scalewright.build(answers).scale
+    assert list(scale.items.index) == list(range(11, 30))
+    assert "11 items ran against the rest" in scale.all_notes[0]
+
+
 def test_a_fit_that_did_not_converge_gives_no_scale():
     build = scalewright.build(crowd(600, 15)[0], policy=Policy(max_iterations=1))
     assert (build.verdict, build.scale) == ("not converged", None)
@@ -115,8 +137,8 @@ def test_a_fit_that_did_not_converge_gives_no_scale():
 
 
 def test_a_small_crowd_is_provisional():
-    assert "provisional" in scalewright.build(crowd(300, 15)[0]).scale.notes[0]
-    assert scalewright.build(crowd(500, 15)[0]).scale.notes == []
+    assert "Provisional" in scalewright.build(crowd(300, 15)[0]).scale.all_notes[0]
+    assert scalewright.build(crowd(500, 15)[0]).scale.all_notes == []
 
 
 def test_what_could_not_be_tested_is_reported_as_untested():

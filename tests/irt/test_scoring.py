@@ -69,6 +69,15 @@ def test_columns_are_matched_by_name_and_arrays_by_width(scale):
         scale.score(pd.DataFrame({"other": [1]}))
 
 
+def test_pivoted_and_indexed_tables_build_and_score(scale):
+    long = pd.DataFrame(ANSWERS).rename_axis(index="respondent", columns="item").stack()
+    long = long.to_frame("correct")
+    assert_allclose(scale.score(long)["theta"], scale.score(ANSWERS)["theta"])
+    pivoted = long.unstack()
+    theta = scalewright.build(pivoted, exclude=[("correct", 2)]).scale.score(pivoted)["theta"]
+    assert_allclose(theta, scale.score(ANSWERS)["theta"], atol=1e-6)
+
+
 def test_the_headline_is_the_weakest_subscale(by_label):
     table, parts = by_label.score_in_full(LABELLED)
     thetas = pd.DataFrame({name: part["theta"] for name, part in parts.items()})
@@ -101,6 +110,7 @@ def test_a_lone_subscale_is_guarded_by_the_other_labels_items():
     constant, flawless, evasive = scale.score(systems)["percentile"]
     assert constant == scale.score(np.zeros(36))["percentile"][0] < 5 < 90 < flawless
     assert np.isnan(evasive)
+    assert scale.score_in_full(systems)[1]["neutral"]["percentile"].iloc[0] == constant
 
 
 def test_one_label_gains_nothing_on_a_lopsided_scale():

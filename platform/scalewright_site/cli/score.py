@@ -1,7 +1,8 @@
 """`scalewright score`."""
 
+from collections import Counter
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -22,10 +23,15 @@ def score(
     from scalewright_site.cli.output import print_json, print_table, say
 
     loaded = scalewright.load(scale)
-    results = [
-        record
+    found = [
+        (path, record)
         for path in predictions
         for record in score_records(loaded, scalewright.read_predictions(path, loaded))
+    ]
+    files_with = Counter(name for _, name in {(path, r["system"]) for path, r in found})
+    results: list[dict[str, Any]] = [
+        r | {"system": f"{r['system']} ({path})"} if files_with[r["system"]] > 1 else r
+        for path, r in found
     ]
     if as_json:
         print_json(results)
@@ -37,5 +43,5 @@ def score(
         rows += [("", f"  {name}", *figures(part)) for name, part in parts.items()]
         remarks += [f"{result['system']}: {note}" for note in notes(result)]
     print_table(["System", "Subscale"], COLUMNS, rows)
-    for note in remarks + loaded.notes:
+    for note in remarks + loaded.all_notes:
         say(note)

@@ -1,0 +1,76 @@
+"""Split text into cells, finding out which separator and quoting it uses."""
+
+import csv
+import io
+import re
+from collections import Counter
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from scalewright.errors import InputError
+from scalewright.formats.files import require_cells
+
+SAMPLE_ROWS = 60
+
+
+def split_cells(name: str, text: str) -> NDArray[Any]:
+    """One row of cells for each row of the text, blank ones too."""
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    sample = list(islice(filter(str.strip, io.StringIO(text)), SAMPLE_ROWS))
+    separator, quoting = "\t", _tab_quoting(text, sample)
+    widths = _widths(sample, separator, quoting)
+    for other in ";,|":
+        if _agreement(others := _widths(sample, other, csv.QUOTE_MINIMAL)) > _agreement(widths):
+            separator, quoting, widths = other, csv.QUOTE_MINIMAL, others
+    if 2 * (widths.total() - widths[1]) < min(len(sample), 10):
+        # No separator: an id, then spaces, then the rest, as in a key.
+        pairs = [[*line.split(maxsplit=1), "", ""][:2] for line in text.split("\n")]
+        return np.array(pairs, dtype=object)
+
+    width = max(widths, default=1) + 1  # a later row may end with a separator
+    require_cells(name, width * text.count("\n"))
+    try:
+        frame = pd.read_csv(
+            io.StringIO(separator * (width - 1) + "\n" + text),  # this row sets the width
+            sep=separator,
+            quoting=quoting,
+            header=None,
+            dtype=object,
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=separator != "\t",
+        )
+    except pd.errors.ParserError as error:
+        if found := re.search(r"in line (\d+), saw", str(error)):
+            problem = f"{name}, row {int(found[1]) - 1} has more cells than the rows above it"
+        elif found := re.search(r"string starting at row (\d+)", str(error)):
+            problem = f"{name}, row {found[1]}: a quotation mark is never closed"
+        else:
+            problem = f"{name} is not a table: {error}"
+        raise InputError(f"{problem}.") from error
+    return frame.to_numpy()[1:]
+
+
+def _tab_quoting(text: str, sample: list[str]) -> Any:
+    """Tab-separated files often quote nothing. A line with an odd quote is then a whole row."""
+    tabs = max((line.count("\t") for line in sample), default=0)
+    odd = [line for line in text.split("\n") if line.count('"') % 2] if tabs and '"' in text else []
+    whole = odd and all(line.count("\t") == tabs for line in odd)
+    return csv.QUOTE_NONE if whole else csv.QUOTE_MINIMAL
+
+
+def _widths(lines: list[str], separator: str, quoting: Any) -> Counter[int]:
+    rows = csv.reader(lines, delimiter=separator, quoting=quoting, skipinitialspace=True)
+    try:
+        return Counter(map(len, rows))
+    except csv.Error:  # one enormous cell, so not this separator
+        return Counter()
+
+
+def _agreement(widths: Counter[int]) -> tuple[int, int]:
+    """The best separator splits the most rows alike. Decimal commas miss the header."""
+    return max(((rows, width) for width, rows in widths.items() if width > 1), default=(0, 0))
