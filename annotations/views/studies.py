@@ -67,6 +67,10 @@ def edit(request: AuthenticatedRequest, study_id: int) -> HttpResponse:
 
 def upload_items(request: AuthenticatedRequest, study_id: int) -> HttpResponse:
     study, form = find_study(request, study_id), ItemsForm(**bound(request))
+    title = "Upload items"
+    if study.state != Study.State.DRAFT:
+        title = "Correct gold labels"
+        del form.fields["labels"]
     if form.is_valid():
         with errors_to(form):
             done = items.upload_items(study, **form.cleaned_data, actor=request.user)
@@ -76,7 +80,7 @@ def upload_items(request: AuthenticatedRequest, study_id: int) -> HttpResponse:
     return render(
         request,
         "annotations/upload_items.html",
-        context | {"title": "Upload items", "submit": "Upload"},
+        context | {"title": title, "submit": "Upload"},
     )
 
 
