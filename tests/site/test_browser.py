@@ -9,6 +9,14 @@ from playwright.sync_api import expect, sync_playwright
 import scalewright
 from tests.support import items_csv, labelled_crowd
 
+# Holds a button as it is 200 ms after its page appears, however slow this machine is.
+JUST_AFTER_LOADING = """button => {
+    button.style.animationName = "none";
+    button.getAnimations();
+    button.style.animationName = "";
+    button.getAnimations().forEach(animation => { animation.pause(); animation.currentTime = 200 });
+}"""
+
 
 @pytest.fixture
 def new_page():
@@ -49,7 +57,7 @@ def annotate(page, link, gold_of, attentive):
         # A slow double click, whose second half lands on the next item's page.
         button.click()
         expect(page.get_by_role("heading")).to_have_text(f"Item {number + 1} of 37")
-        page.evaluate("document.getAnimations().forEach(a => { a.pause(); a.currentTime = 200 })")
+        button.evaluate(JUST_AFTER_LOADING)
         box = button.bounding_box()
         page.mouse.click(box["x"] + 20, box["y"] + 20)
         page.reload()
@@ -81,8 +89,8 @@ def test_from_items_to_a_scored_system(start, run, new_page):
     click(researcher, "Upload responses")
     upload(researcher, answers.to_csv(), "Upload")
     click(researcher, "Build a scale")
-    click(researcher, "Start build")
-    expect(researcher.locator("#progress")).to_be_visible()
+    with researcher.expect_response(re.compile("/progress/")):
+        click(researcher, "Start build")
     main = researcher.get_by_role("main")
     expect(main).to_contain_text("ready for an admin to review", timeout=90_000)
     expect(main).to_contain_text("Built from 1,501 respondents")
