@@ -80,7 +80,7 @@ def run(job_id: int, work: Callable[[Run], None]) -> None:
 def resend_lost_jobs() -> None:
     """Requeue jobs whose worker has gone quiet, and repeat messages that nobody has acted on."""
     quiet = Job.objects.filter(heartbeat__lt=timezone.now() - LOST_AFTER)
-    for job in quiet.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING]):
+    for job in quiet.filter(state__in=Job.PENDING):
         unchanged = quiet.filter(pk=job.pk, state=job.state)
         if job.attempt >= MAX_ATTEMPTS:
             error = f"The worker stopped {job.attempt} times while running this."

@@ -11,6 +11,8 @@ class Job(models.Model):
         DONE = "done"
         FAILED = "failed"
 
+    PENDING = (State.QUEUED, State.RUNNING)
+
     task = models.CharField(max_length=100)  # a Celery task that takes this job's id
     state = models.CharField(max_length=20, choices=State, default=State.QUEUED, db_index=True)
     attempt = models.PositiveSmallIntegerField(default=0)
@@ -24,4 +26,4 @@ class Job(models.Model):
 
     @property
     def is_pending(self) -> bool:
-        return self.state in (self.State.QUEUED, self.State.RUNNING)
+        return self.state in self.PENDING

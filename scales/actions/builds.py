@@ -29,7 +29,7 @@ def start_build(study: Study, *, by_label: bool, exclude: Sequence[str] = (), ac
         raise Refused(f"Cannot exclude {some_of(unknown)}: the study has no such item.")
 
     request = {"key": key, "by_label": by_label, "excluded": sorted(set(exclude))}
-    under_way = study.builds.filter(job__state__in=[Job.State.QUEUED, Job.State.RUNNING])
+    under_way = study.builds.filter(job__state__in=Job.PENDING)
     if same := under_way.filter(**request).first():
         return same
     build = study.builds.create(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from scalewright.errors import InputError
 from scalewright.formats.files import Source
 from scalewright.formats.keys import GOLD, with_key_header
-from scalewright.formats.tables import ITEM, Table, read_table
+from scalewright.formats.tables import ITEM_OR_ID, Table, read_table
 from scalewright.tasks.key import CODES, plain
 from scalewright.tasks.kinds import KINDS, Kind
 
@@ -42,7 +42,7 @@ def read_items(source: Source, kind: Kind) -> list[ItemRow]:
         table = with_key_header(table)
     if not len(table.cells):
         raise InputError(f"{table.name} has a header and no items.")
-    gold, id_column = table.require(*GOLD), table.find(*ITEM, "id")
+    gold, id_column = table.require(*GOLD), table.find(*ITEM_OR_ID)
     ids = None if id_column is None else table.ids(id_column, "item")
     items = []
     for row, (cells, is_check) in enumerate(zip(table.cells, _checks(table), strict=True)):

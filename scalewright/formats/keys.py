@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from scalewright.errors import InputError
 from scalewright.formats.files import Source
-from scalewright.formats.tables import ITEM, Table, read_table
+from scalewright.formats.tables import ITEM_OR_ID, Table, read_table
 from scalewright.tasks.key import Key, plain
 
 GOLD = (
@@ -27,7 +27,7 @@ def read_key(source: Source, labels: Iterable[str] = ()) -> Key:
     `labels` adds valid answers that are no item's gold label.
     """
     table = with_key_header(read_table(source))
-    items, golds = table.require(*ITEM, "id"), table.require(*GOLD)
+    items, golds = table.require(*ITEM_OR_ID), table.require(*GOLD)
     gold: dict[str, str] = {}
     for row, (item, label) in enumerate(table.cells[:, [items, golds]]):
         if not item or not label:
@@ -46,7 +46,7 @@ def read_key(source: Source, labels: Iterable[str] = ()) -> Key:
 
 def with_key_header(table: Table) -> Table:
     """Name the columns of a two-column key, whether it has another header or none."""
-    item, gold = table.find(*ITEM, "id"), table.find(*GOLD)
+    item, gold = table.find(*ITEM_OR_ID), table.find(*GOLD)
     if len(table.header) != 2 or (item is not None and gold is not None):
         return table
     if item is None and gold is None and table.header[0]:

@@ -10,7 +10,7 @@ from scalewright.errors import InputError, some_of
 from scalewright.formats.files import Source, stem_of
 from scalewright.formats.keys import GOLD
 from scalewright.formats.responses import wide_answers
-from scalewright.formats.tables import ITEM, Table, heading, read_table
+from scalewright.formats.tables import ITEM, ITEM_OR_ID, Table, heading, read_table
 from scalewright.irt.scale import Scale
 from scalewright.tasks.answers import Answers, Cells
 from scalewright.tasks.key import MISSING, Key, plain
@@ -36,8 +36,8 @@ def read_predictions(source: Source, scale: Scale) -> Answers:
             return wide_answers(table, key, None, ())
     if not len(table.cells):
         raise InputError(f"{table.name} has a header and no predictions.")
-    table.require(*ITEM, "id", "")
-    named = [at for name in (*ITEM, "id", "") if (at := table.find(name)) is not None]
+    table.require(*ITEM_OR_ID, "")
+    named = [at for name in (*ITEM_OR_ID, "") if (at := table.find(name)) is not None]
     items = table.cells[:, max(named, key=lambda at: len(ids.intersection(table.cells[:, at])))]
     if (system := table.find(*SYSTEM)) is not None:
         systems = table.cells[:, system]
@@ -46,7 +46,7 @@ def read_predictions(source: Source, scale: Scale) -> Answers:
 
     correct = table.find("correct", "is_correct")
     others = [at for at in range(len(table.header)) if at not in (*named, system)]
-    if key and (labels := _labels(table, others, items, key)) is not None:
+    if key and (labels := _labels(table, others, correct, items, key)) is not None:
         return Answers.from_long(systems, items, labels, key, False, table.place)
     if correct is not None:
         return Answers.from_long(systems, items, table.cells[:, correct], key, True, table.place)
@@ -61,14 +61,15 @@ def read_predictions(source: Source, scale: Scale) -> Answers:
     )
 
 
-def _labels(table: Table, columns: list[int], items: Cells, key: Key) -> Cells | None:
+def _labels(
+    table: Table, columns: list[int], correct: int | None, items: Cells, key: Key
+) -> Cells | None:
     """Find the predicted labels. Files often hold the gold ones too, which must not be scored."""
     if (named := table.find(*PREDICTION)) is not None:
         return table.cells[:, named]
     if probabilities := _probability_columns(table, columns, key):
         return _most_probable(table, probabilities, key)
 
-    correct = table.find("correct", "is_correct")
     matched = {at: _each(key.match, table.cells[:, at]) for at in columns if at != correct}
     found = [
         at
@@ -76,7 +77,7 @@ def _labels(table: Table, columns: list[int], items: Cells, key: Key) -> Cells |
         if at == table.find("label") or labels.notna().mean() > 0.5
     ]
     if len(table.header) > 2:
-        found = [at for at in found if heading(table.header[at]) not in _GOLD]
+        found = [at for at in found if table.headings[at] not in _GOLD]
     if not found:
         return None
     cure = "Name the system's column 'prediction', or delete the gold one."

@@ -7,7 +7,7 @@ import pandas as pd
 
 from scalewright.errors import InputError, some_of
 from scalewright.formats.files import Source
-from scalewright.formats.tables import ITEM, Table, heading, read_table
+from scalewright.formats.tables import ITEM, Table, read_table
 from scalewright.tasks.answers import Answers
 from scalewright.tasks.key import CODES, MISSING, Key, KeyLike, plain
 
@@ -77,7 +77,7 @@ def _long_answers(
         column, coded = table.require(*CORRECT, *ANSWER), True
     else:
         column = answer
-        if coded is None and heading(table.header[column]) in ("label", "choice"):
+        if coded is None and table.headings[column] in ("label", "choice"):
             coded = False
     cells = np.where(pd.Index(items).isin(skip), "", table.cells[:, column])
     return Answers.from_long(respondents, items, cells, key, coded, table.place)

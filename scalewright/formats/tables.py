@@ -5,6 +5,7 @@ import json
 import re
 import zipfile
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,7 @@ from scalewright.formats.files import (
 )
 
 ITEM = ("item", "item_id", "pair_id", "question_id", "qid", "task", "task_id")
+ITEM_OR_ID = (*ITEM, "id")  # in a file of responses, `id` is the respondent
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 
 
@@ -44,14 +46,17 @@ class Table:
     def place(self, row: int) -> str:
         return f"{self.name}, row {self.row_numbers[row + 1]}"
 
+    @cached_property
+    def headings(self) -> list[str]:
+        return [heading(text) for text in self.header]
+
     def find(self, *names: str) -> int | None:
         """The position of the column with the first of these names that the table has."""
-        headings = [heading(text) for text in self.header]
         for name in map(heading, names):
-            if headings.count(name) > 1:
+            if self.headings.count(name) > 1:
                 raise InputError(f"{self.name} has more than one '{name}' column.")
-            if name in headings:
-                return headings.index(name)
+            if name in self.headings:
+                return self.headings.index(name)
         return None
 
     def require(self, *names: str) -> int:

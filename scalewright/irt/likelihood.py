@@ -20,7 +20,6 @@ BATCH_CELLS = 2**16
 
 
 class Batch(NamedTuple):
-    rows: slice
     right: Matrix
     seen: Matrix | None
     density: Floats  # (n_nodes, n_respondents): proportional to each posterior
@@ -61,7 +60,7 @@ def batches(responses: Responses, curves: Curves, cells: int = BATCH_CELLS) -> I
             # The far tails still would, and exp is many times slower there.
             np.maximum(log_joint, -300, out=log_joint)
             log_scale = log_peak.sum()
-        yield Batch(rows, right, seen, np.exp(log_joint, out=log_joint), log_scale)
+        yield Batch(right, seen, np.exp(log_joint, out=log_joint), log_scale)
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +86,7 @@ def evaluate(responses: Responses, curves: Curves, *, with_floor: bool) -> Point
     log_likelihood = 0.0
     answers: Matrix = 0.0  # expected number at each node
     rights: Matrix = 0.0  # the same for right answers; without floors, only their moments in θ
-    for _, right, seen, density, log_scale in batches(responses, curves):
+    for right, seen, density, log_scale in batches(responses, curves):
         moments = design.T @ density
         scale = 1 / moments[-1]
         log_likelihood += float(log_scale - np.log(scale).sum())

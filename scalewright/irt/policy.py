@@ -4,6 +4,7 @@ from dataclasses import dataclass, fields
 
 from scalewright.errors import InputError
 from scalewright.irt.constraints import MAX_FLOOR, MAX_SLOPE
+from scalewright.irt.estimation import MAX_ITERATIONS
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,7 +23,7 @@ class Policy:
     min_dependence: float = 0.10
     min_complete: int = 200
     min_pair: int = 100
-    max_iterations: int = 500
+    max_iterations: int = MAX_ITERATIONS
 
     def __post_init__(self) -> None:
         for field in fields(self):
