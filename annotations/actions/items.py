@@ -35,6 +35,7 @@ def upload_items(study: Study, file: Source, *, labels: Sequence[str] = (), acto
         before = study.keys.last()
         old = before.gold if before else {}
         if not rows[0].content and study.items.exists() and (in_use or study.has_text):
+            _require_no_new_checks(study, by_name)
             key = _corrected(study, old, _key_of(by_name, labels or study.labels))
             changed = sum(old.get(name) != label for name, label in key.gold.items())
             done = f"set {count(changed, 'gold label')}"
@@ -70,6 +71,15 @@ def _key_of(rows: dict[str, ItemRow], labels: Sequence[str]) -> Key:
             raise Refused(f"{row.place}: '{row.gold}' is not one of {some_of(labels, 12)}.")
         key.gold[name] = labels[position]
     return key
+
+
+def _require_no_new_checks(study: Study, rows: dict[str, ItemRow]) -> None:
+    ordinary = study.items.filter(is_check=False).values_list("name", flat=True)
+    if marked := [name for name in ordinary if name in rows and rows[name].is_check]:
+        raise Refused(
+            f"Correcting gold labels cannot make {some_of(marked)} an attention check. "
+            "Mark checks when you first upload the items, before any responses."
+        )
 
 
 def _corrected(study: Study, old: dict[str, str], corrections: Key) -> Key:

@@ -130,6 +130,13 @@ def test_a_bare_key_leaves_a_drafts_text_and_checks_alone(empty_study, researche
     assert empty_study.keys.last().gold == {"a": "no", "b": "yes", "c": "no"}
 
 
+def test_a_correcting_key_cannot_add_checks_in_silence(empty_study, researcher):
+    upload_responses(empty_study, file("id,a,b\np,1,0\n"), actor=researcher)
+    with pytest.raises(InputError, match="cannot make 'b' an attention check"):
+        upload_items(empty_study, file("item,gold,check\na,yes,\nb,no,yes\n"), actor=researcher)
+    assert not empty_study.keys.exists()
+
+
 def test_answers_graded_elsewhere_pin_their_gold_labels(empty_study, researcher):
     upload_responses(empty_study, file("id,a,b\np,1,0\n"), actor=researcher)
     upload_items(empty_study, file("a yes\nb no\nunused no\n"), actor=researcher)
