@@ -14,6 +14,7 @@ from scalewright.irt.constraints import MAX_FLOOR, Constraints
 from scalewright.irt.curves import a_b_c
 from scalewright.irt.estimation import MAX_ITERATIONS, Estimate, estimate
 from scalewright.irt.inputs import ResponsesLike, as_responses
+from scalewright.irt.person_fit import lz
 from scalewright.irt.responses import Responses
 from scalewright.irt.scoring import align, score_table
 from scalewright.irt.standard_errors import standard_errors
@@ -64,6 +65,11 @@ class Fit:
         """Ability, its standard error and the percentile of each respondent."""
         aligned, _ = align(responses, self.items.index, self.columns)
         return score_table(aligned, self.estimate.parameters)
+
+    def person_fit(self, responses: ResponsesLike) -> "pd.Series[float]":
+        """Each respondent's lz: about standard normal, and far below 0 for an unlikely pattern."""
+        aligned, _ = align(responses, self.items.index, self.columns)
+        return pd.Series(lz(aligned, self.estimate.parameters), aligned.respondents, name="lz")
 
     def __repr__(self) -> str:
         items = count(self.estimate.responses.n_items, "item")

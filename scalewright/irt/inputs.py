@@ -30,16 +30,20 @@ def as_responses(data: ResponsesLike, key: Key | None = None) -> Responses:
     if isinstance(data, pd.Series):
         data = data.to_frame().T
     if isinstance(data, pd.DataFrame):
-        if "item" in data.columns:
-            data = _from_long(data, key)
-        elif (cells := data.to_numpy()).dtype.kind in "biuf" and not (key and key.looks_coded):
+        could_be_numbers = "item" not in data.columns and not (key and key.looks_coded)
+        if could_be_numbers and (cells := data.to_numpy()).dtype.kind in "biuf":
             return Responses.from_matrix(cells, data.index, data.columns)
-        else:
-            data = Answers.from_wide(cells, data.index, data.columns, key)
+        data = as_answers(data, key)
     data = data.graded(key)
     return Responses.from_cells(
         data.rows, data.columns, data.values == 1, data.respondents, data.items
     )
+
+
+def as_answers(frame: pd.DataFrame, key: Key | None, coded: bool | None = None) -> Answers:
+    if "item" in frame.columns:
+        return _from_long(frame, key)
+    return Answers.from_wide(frame.to_numpy(), frame.index, frame.columns, key, coded)
 
 
 def _as_matrix(data: Any) -> Any:

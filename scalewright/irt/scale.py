@@ -129,6 +129,12 @@ class Scale:
             notes.append(
                 "Every item has the same gold label, so always giving it scores full marks."
             )
+        if self.key and self.key.by_crowd:
+            notes.append(
+                f"The crowd's own majority keyed {len(self.key.by_crowd):,} of the "
+                f"{count(len(self.key.gold), 'item')}, so this scale measures agreement with the "
+                "crowd, not correctness."
+            )
         return notes
 
     @property

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -27,12 +27,13 @@ def plain(value: object) -> str:
 class Key:
     gold: dict[str, str]
     labels: list[str]  # every valid answer, whether or not it is some item's gold label
+    by_crowd: list[str] = field(default_factory=list)  # items keyed by their own majority
 
     @classmethod
     def of(cls, key: "KeyLike", labels: Iterable[str] = ()) -> "Key":
         """Take a mapping from item to gold label, and any further valid answers."""
         if isinstance(key, Key):
-            return cls.of(key.gold, [*key.labels, *labels])
+            return replace(cls.of(key.gold, [*key.labels, *labels]), by_crowd=key.by_crowd)
         if not isinstance(key, Mapping | pd.Series):
             raise InputError("A key maps items to gold labels. To read a file, use read_key.")
         if blank := [item for item, label in key.items() if pd.isna(label) or not plain(label)]:
@@ -47,6 +48,12 @@ class Key:
     @cached_property
     def _positions(self) -> dict[str, int]:
         return {plain(label): position for position, label in enumerate(self.labels)}
+
+    @cached_property
+    def given(self) -> dict[str, str]:
+        """The gold labels that did not come from the crowd."""
+        voted = set(self.by_crowd)
+        return {item: label for item, label in self.gold.items() if item not in voted}
 
     @property
     def looks_coded(self) -> bool:
@@ -69,8 +76,8 @@ class Key:
             )
 
     def only(self, items: Iterable[Hashable]) -> "Key":
-        names = map(str, items)
-        return Key({name: self.gold[name] for name in names if name in self.gold}, self.labels)
+        gold = {name: self.gold[name] for name in map(str, items) if name in self.gold}
+        return Key(gold, self.labels, [name for name in self.by_crowd if name in gold])
 
 
 KeyLike: TypeAlias = Key | Mapping[Any, Any] | pd.Series
