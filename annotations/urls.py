@@ -1,30 +1,58 @@
 from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import include, path
 
-from annotations.actions.studies import close_study, open_study
-from annotations.views import accounts, annotating, studies
+from annotations.actions.studies import MOVES
+from annotations.views import (
+    accounts,
+    annotating,
+    annotators,
+    entering,
+    exports,
+    items,
+    studies,
+    uploads,
+)
 
 sign_in = LoginView.as_view(template_name="annotations/sign_in.html")
 
 study = [
     path("", studies.detail, name="study"),
-    path("edit/", studies.edit, name="edit-study"),
-    path("items/", studies.upload_items, name="upload-items"),
+    path("live/", studies.live, name="dashboard"),
+    path("settings/", studies.settings, name="edit-study"),
+    path("collaborators/", studies.collaborators, name="collaborators"),
+    path("copy/", studies.copy, name="copy-study"),
+    path("delete/", studies.delete, name="delete-study"),
+    *(path(f"{move}/", studies.change_state, {"move": move}, f"{move}-study") for move in MOVES),
+    path("preview/", entering.preview, name="preview"),
+    path("items/", items.index, name="items"),
+    path("items/<int:item_id>/", items.detail, name="item"),
+    path("items/upload/", uploads.choose, name="upload-items"),
+    path("items/upload/<int:file_id>/", uploads.preview, name="preview-items"),
+    path("items/sample/", items.sample, name="sample"),
+    path("gold/", items.correct_gold, name="correct-gold"),
+    path("gold/by-crowd/", items.key_by_crowd, name="key-by-crowd"),
+    path("annotators/", annotators.index, name="annotators"),
+    path("annotators/<int:person_id>/", annotators.detail, name="annotator"),
+    path("annotators/<int:person_id>/erase/", annotators.erase, name="erase"),
     path("responses/", studies.upload_responses, name="upload-responses"),
     path("responses/<int:upload_id>/remove/", studies.remove_upload, name="remove-upload"),
-    path("open/", studies.change_state, {"action": open_study}, name="open-study"),
-    path("close/", studies.change_state, {"action": close_study}, name="close-study"),
+    path("export/", exports.export, name="export"),
+    path("file/", exports.study_file, name="study-file"),
 ]
 
 urlpatterns = [
+    # First, because nearly every request is for it.
+    path("annotate/<slug:token>/", annotating.annotate, name="annotate"),
+    path("join/<slug:token>/", entering.join, name="join"),
     path("sign-in/", sign_in, name="sign-in"),
     path("sign-in/<int:user_id>/<slug:token>/", accounts.sign_in_by_link, name="sign-in-link"),
     path("sign-out/", LogoutView.as_view(), name="sign-out"),
     path("password/", accounts.password, name="password"),
     path("people/", accounts.people, name="people"),
+    path("tokens/", accounts.tokens, name="tokens"),
+    path("tokens/<int:token_id>/revoke/", accounts.revoke_token, name="revoke-token"),
     path("studies/", studies.index, name="studies"),
     path("studies/new/", studies.create, name="new-study"),
+    path("studies/import/", studies.import_file, name="import-study"),
     path("studies/<int:study_id>/", include(study)),
-    path("join/<slug:token>/", annotating.join, name="join"),
-    path("annotate/<slug:token>/", annotating.annotate, name="annotate"),
 ]

@@ -1,6 +1,6 @@
 from django import forms
 
-from annotations.forms import TableField
+from annotations.forms.fields import TableField
 
 
 class BuildForm(forms.Form):

@@ -9,6 +9,11 @@ import pandas as pd
 from django.db import connection
 from scipy.special import expit, logsumexp
 
+from annotations.actions import annotating, entering, studies
+from annotations.actions.items import Reading, upload_items
+from annotations.models import Study
+from annotations.models.items import current_key
+
 LABELS = ["contradiction", "entailment", "neutral"]
 # The paper's authors dropped these two on reading them, and so does the reference.
 DISCARDED = ["5794490455.jpg#0r1c", "4814925710.jpg#0r1c"]
@@ -74,3 +79,42 @@ def at_once(action, times=6):
 
     with ThreadPoolExecutor(times) as pool:
         return list(pool.map(run, range(times)))
+
+
+def small_study(actor, tests=6, checks=2, screening=0, practice=0, sets=1, opened=True, **settings):
+    """A study of single texts, whose gold labels alternate between yes and no."""
+    study = studies.create_study(**{"title": "Small", "kind": "text"} | settings, actor=actor)
+    sizes = {"test": tests, "check": checks, "screening": screening, "practice": practice}
+    rows = [
+        f"{role}{n},Text {role[0]}{n}.,{('yes', 'no')[n % 2]},{role},"
+        f"{f's{n % sets}' * (sets > 1 and role == 'test')},Because *{n}*."
+        for role, size in sizes.items()
+        for n in range(size)
+    ]
+    table = "\n".join(["item,text,gold,role,set,feedback", *rows])
+    upload_items(study, file(table), Reading(labels=["yes", "no"]), actor=actor)
+    if opened:
+        studies.open_study(study, actor=actor)
+    return Study.objects.get(pk=study.pk)
+
+
+def work(person, wrong=(), most=None, label=None, **signs):
+    """Answer as someone who knows every gold label, except those of the items named in `wrong`."""
+    if isinstance(person, Study):
+        person = entering.join(person)
+    key, names = current_key(person.study), dict(person.study.items.values_list("pk", "name"))
+    while (seat := annotating.find_seat(person.token)).can_answer and seat.position != most:
+        name = names[seat.order[seat.position]]
+        chosen = label or key.labels[key.labels.index(key.gold[name]) - (name in wrong)]
+        assert annotating.answer(seat, seat.position, chosen, **signs)
+    person.refresh_from_db()
+    return person
+
+
+def import_items(client, study, upload, **changes):
+    """Go through the upload's two pages, accepting the guessed columns unless told otherwise."""
+    page = client.post(f"{study.get_absolute_url()}items/upload/", {"file": upload}, follow=True)
+    if not page.redirect_chain:
+        return page
+    sent = page.context["form"].data | {"import": ""} | changes
+    return client.post(page.redirect_chain[-1][0], sent, follow=True)

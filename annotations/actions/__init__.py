@@ -2,22 +2,52 @@
 
 from django.core.exceptions import PermissionDenied
 
-from annotations.models import AuditEntry, Study, User
+from annotations.models import AuditEntry, Participant, Study, User
 from scalewright import InputError
+from scalewright.formats.tables import UNSTORABLE
+
+MAX_NOTE = 2000
 
 
 class Refused(InputError):
     """The request makes no sense in the present state. The message tells the user why."""
 
 
+def lock(study_id: int) -> Study:
+    """Reread a study under a lock held until commit. Places are given out under it too."""
+    # Without `no_key`, PostgreSQL would make every row that points at the study wait.
+    return Study.objects.select_for_update(no_key=True).get(pk=study_id)
+
+
 def lock_study(study: Study, actor: User) -> Study:
-    """Check that `actor` manages the study, and reread it under a lock held until commit."""
-    # Without `no_key`, PostgreSQL would make every arriving annotator wait for this lock.
-    mine = Study.objects.managed_by(actor).select_for_update(no_key=True)
-    if (locked := mine.filter(pk=study.pk).first()) is None:
+    """Check that `actor` manages the study, and lock it."""
+    if not Study.objects.managed_by(actor).filter(pk=study.pk).exists():
         raise PermissionDenied
-    return locked
+    return lock(study.pk)
 
 
-def audit(study: Study, actor: User, verb: str, text: str) -> None:
-    AuditEntry.objects.create(study=study, actor=actor, verb=verb, text=text)
+def lock_draft(study: Study, actor: User, what: str) -> Study:
+    if (study := lock_study(study, actor)).state != Study.State.DRAFT:
+        raise Refused(f"{what} only while the study is a draft. To start afresh, copy the study.")
+    return study
+
+
+def audit(
+    study: Study, actor: User, verb: str, text: str, about: Participant | None = None
+) -> None:
+    AuditEntry.objects.create(study=study, actor=actor, verb=verb, text=text, about=about)
+
+
+def storable(text: str, name: str) -> str:
+    if UNSTORABLE.search(text):
+        raise Refused(f"The {name} has a NUL, or half of a character.")
+    return text
+
+
+def note(text: str, name: str, *, required: bool = True) -> str:
+    """A few words that someone has typed, such as a reason."""
+    if required and not text.strip():
+        raise Refused(f"Give a {name}.")
+    if len(text) > MAX_NOTE:
+        raise Refused(f"Keep the {name} under {MAX_NOTE:,} characters.")
+    return storable(text.strip(), name)

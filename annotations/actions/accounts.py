@@ -1,5 +1,7 @@
 """Accounts start without a password, and are first entered through a one-time link."""
 
+import secrets
+
 from django.contrib.auth.hashers import make_password
 from django.contrib.auth.tokens import PasswordResetTokenGenerator
 from django.core.exceptions import PermissionDenied, ValidationError
@@ -7,8 +9,8 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
-from annotations.actions import Refused
-from annotations.models import User
+from annotations.actions import Refused, note
+from annotations.models import ApiToken, User
 
 
 class _SignInTokens(PasswordResetTokenGenerator):
@@ -72,3 +74,16 @@ def first_admin() -> User | None:
     if not admins.exists() and not User.objects.filter(username__iexact="admin").exists():
         ensure_account("admin", User.Role.ADMIN)
     return admins.first()
+
+
+def create_token(name: str, *, actor: User) -> str:
+    """Make an API token that acts as `actor`. The secret returned cannot be had again."""
+    if not actor.is_researcher:
+        raise PermissionDenied
+    secret = f"sw_{secrets.token_urlsafe(32)}"
+    actor.tokens.create(name=note(name, "name"), digest=ApiToken.digest_of(secret))
+    return secret
+
+
+def revoke_token(token_id: int, *, actor: User) -> None:
+    actor.tokens.filter(pk=token_id).delete()

@@ -1,43 +1,213 @@
-"""What an annotator does: join a study, and answer its items in turn."""
+"""What an annotator does: answer each item in turn, report one, or withdraw.
 
-import random
+An answer is the one request that comes by the thousand. Its queries are plain SQL, because
+having the ORM compose them would cost more than all the rest of the request.
+"""
 
-from django.db import transaction
+import json
+import secrets
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any
+
+from django.db import connection, transaction
 from django.utils import timezone
 
-from annotations.actions import Refused
-from annotations.models import Answer, Participant, Study, User
+from annotations.actions import Refused, note
+from annotations.analysis.standing import fails_checks
+from annotations.models import Answer, Item, Participant, Report, Study
+from annotations.models.items import current_key
+from scalewright.formats.items import Role
+from scalewright.tasks.kinds import KINDS, Content
+
+State = Participant.State
+
+LONGEST_ITEM = 120  # seconds; a longer pause is a break, and says nothing of someone's pace
+USUAL_SECONDS = 10
+CODE_LETTERS = "ACDEFHJKMNPRTUVWXY3479"  # none is easily misread as another
+
+_SEAT = """
+    SELECT p.id, p.study_id, p.source, p.state, p.position, p.practice_end, p.screening_end,
+        p.seconds, p.seen_at, CAST(p."order" AS text), s.state, s.title, s.kind, s.instructions,
+        s.watches, (
+            SELECT CAST(k.labels AS text) FROM annotations_keyversion k
+            WHERE k.study_id = s.id ORDER BY k.id DESC LIMIT 1
+        )
+    FROM annotations_participant p JOIN annotations_study s ON s.id = p.study_id
+    WHERE p.token = %s AND p.source IN ('link', 'preview')
+"""
+_CONTENTS = "SELECT id, CAST(content AS text) FROM annotations_item WHERE id IN (%s, %s)"
+_ADVANCE = """
+    UPDATE annotations_participant SET position = position + 1, seen_at = %s, seconds = %s
+    WHERE id = %s AND position = %s AND state = 'working'
+"""
+_STORE = """
+    INSERT INTO annotations_answer
+        (participant_id, item_id, value, created_at, seconds, copied, left_tab)
+    VALUES (%s, %s, %s, %s, %s, %s, %s)
+"""
 
 
-def join(study: Study, *, user: User | None = None) -> Participant:
-    """Start someone on their own random order. An account always gets the same place back."""
-    _require_open(study)
-    chance = random.SystemRandom()
-    items = list(study.items.values_list("pk", "is_check"))
-    order = [pk for pk, is_check in items if not is_check]
-    chance.shuffle(order)
-    for check in (pk for pk, is_check in items if is_check):
-        order.insert(chance.randint(1, len(order)), check)  # not first, when everyone is alert
-    if user is None:
-        return study.participants.create(order=order)
-    return study.participants.get_or_create(user=user, defaults={"order": order})[0]
+@dataclass
+class Seat:
+    """Where one annotator is in their study. It holds no gold label, role or item name."""
+
+    participant_id: int
+    study_id: int
+    source: str
+    state: str
+    position: int
+    practice_end: int
+    screening_end: int
+    seconds: float
+    seen_at: datetime
+    order: list[int]
+    study_state: str
+    title: str
+    kind: str
+    instructions: str
+    watches: bool
+    labels: list[str]
+    contents: dict[int, Content] = field(default_factory=dict)  # of this item and the next
+
+    @property
+    def is_preview(self) -> bool:
+        return self.source == Participant.Source.PREVIEW
+
+    @property
+    def is_running(self) -> bool:
+        return self.is_preview or self.study_state != Study.State.CLOSED
+
+    @property
+    def can_answer(self) -> bool:
+        return self.is_running and self.state == State.WORKING
+
+    @property
+    def seconds_left(self) -> float:
+        """By their own pace, which starts from the usual one."""
+        pace = (self.seconds + 3 * USUAL_SECONDS) / (self.position + 3)
+        return pace * (len(self.order) - self.position)
+
+    def texts(self, position: int) -> dict[str, str]:
+        return KINDS[self.kind].texts(self.contents[self.order[position]])
+
+    def choices(self, position: int) -> dict[str, str]:
+        return KINDS[self.kind].choices(self.contents[self.order[position]], self.labels)
+
+    def participant(self) -> Participant:
+        return Participant.objects.select_related("study").get(pk=self.participant_id)
 
 
-@transaction.atomic
-def answer(participant: Participant, position: int, label: str) -> None:
-    """Store the answer to the item at `position`. A second one, from any tab, changes nothing."""
-    _require_open(participant.study)
-    if label not in participant.study.labels:
-        raise Refused("Choose one of the labels.")
-    if position != participant.answers.count() or position >= len(participant.order):
-        return
-    given = Answer(participant=participant, item_id=participant.order[position], value=label)
-    Answer.objects.bulk_create([given], ignore_conflicts=True)
-    if position + 1 == len(participant.order):
-        unfinished = Participant.objects.filter(pk=participant.pk, finished_at=None)
-        unfinished.update(finished_at=timezone.now())
+def find_seat(token: str) -> Seat | None:
+    with connection.cursor() as cursor:
+        cursor.execute(_SEAT, [token])
+        if (row := cursor.fetchone()) is None:
+            return None
+        seat = Seat(*row)
+        seat.order, seat.labels = (json.loads(str(text)) for text in (seat.order, seat.labels))
+        seat.seen_at = seat.seen_at.replace(tzinfo=UTC)  # SQLite keeps no zone
+        cursor.execute(_CONTENTS, [*seat.order[seat.position : seat.position + 2], 0, 0][:2])
+        seat.contents = {pk: json.loads(content) for pk, content in cursor.fetchall()}
+    return seat
 
 
-def _require_open(study: Study) -> None:
-    if study.state != Study.State.OPEN:
-        raise Refused("This study is not collecting answers.")
+def answer(
+    seat: Seat, position: int, label: str, *, copied: bool = False, left_tab: bool = False
+) -> bool:
+    """Store the answer to the item at `position`, and move `seat` on.
+
+    Returns False, and changes nothing, if that is not the item due: another tab, or an earlier
+    try of the same request, has answered it.
+    """
+    if not seat.can_answer or position != seat.position:
+        return False
+    if label not in seat.choices(position):
+        raise Refused("Choose one of the answers.")
+    now = timezone.now()
+    took = max((now - seat.seen_at).total_seconds(), 0)
+    spent, stamp = (
+        seat.seconds + min(took, LONGEST_ITEM),
+        connection.ops.adapt_datetimefield_value(now),
+    )
+    watched = (copied, left_tab) if seat.watches else (None, None)
+    with transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute(_ADVANCE, [stamp, spent, seat.participant_id, position])
+        if not cursor.rowcount:
+            return False
+        given = seat.participant_id, seat.order[position], json.dumps(label), stamp, round(took, 3)
+        cursor.execute(_STORE, [*given, *watched])
+        seat.position, seat.seconds, seat.seen_at = position + 1, spent, now
+        if (
+            seat.position == len(seat.order)
+            or seat.practice_end < seat.position == seat.screening_end
+        ):
+            seat.state = _conclude(seat.participant())
+    return True
+
+
+def _conclude(participant: Participant) -> str:
+    """Mark the screening test or finish the study, in the transaction of its last answer."""
+    study, gold = participant.study, current_key(participant.study).gold
+
+    def marks(role: Role) -> list[bool]:
+        given = participant.answers.filter(item__in=study.items.in_use(role))
+        pairs = given.values_list("value", "item__name")
+        return [study.item_kind.is_right(value, gold[name]) for value, name in pairs]
+
+    changes: dict[str, Any] = {}
+    if participant.practice_end < participant.position == participant.screening_end:
+        screening = marks(Role.SCREENING)
+        changes["detail"] = f"{sum(screening)} of {len(screening)} right"
+        if sum(screening) < (study.screening_pass or len(screening)):
+            changes |= {"state": State.SCREENED_OUT, "holds_place": False}
+    if participant.position == len(participant.order) and "state" not in changes:
+        code = "".join(secrets.choice(CODE_LETTERS) for _ in range(8))
+        changes |= {"state": State.FINISHED, "finished_at": timezone.now(), "code": code}
+        # Only now, since stopping someone sooner would show them which items are checks.
+        if not participant.decision and fails_checks(study, marks(Role.CHECK).count(False)):
+            changes["holds_place"] = False
+    Participant.objects.filter(pk=participant.pk).update(**changes)
+    return str(changes.get("state", participant.state))
+
+
+@dataclass(frozen=True)
+class Feedback:
+    position: int
+    is_right: bool
+    given: str
+    gold: str
+    text: str
+
+
+def feedback(seat: Seat, position: int) -> Feedback | None:
+    """What to say about the practice item just answered. No other item gets any."""
+    if not 0 <= position == seat.position - 1 < seat.practice_end:
+        return None
+    given = Answer.objects.get(participant=seat.participant_id, item=seat.order[position])
+    item = Item.objects.select_related("study").get(pk=given.item_id)
+    gold = current_key(item.study).gold.get(item.name)
+    if item.role != Role.PRACTICE or gold is None:  # a draft can change under its preview
+        return None
+    seat.contents[item.pk] = item.content
+    choices, right = seat.choices(position), item.study.item_kind.is_right(given.value, gold)
+    return Feedback(position, right, choices[given.value], choices[gold], item.feedback)
+
+
+def report(seat: Seat, position: int, text: str) -> None:
+    """A second report on an item replaces the first."""
+    if not (seat.can_answer and 0 <= position <= seat.position):
+        raise Refused("That item can no longer be reported.")
+    Report.objects.update_or_create(
+        participant_id=seat.participant_id,
+        item_id=seat.order[position],
+        defaults={"text": note(text, "description")},
+    )
+
+
+def withdraw(seat: Seat) -> None:
+    """Their answers stop counting at once. Erasing is left to a researcher, who sees the request.
+
+    An ID in a link can be guessed, so the address alone must not be able to destroy anything.
+    """
+    row = Participant.objects.filter(pk=seat.participant_id)
+    row.update(state=State.WITHDRAWN, holds_place=False)

@@ -1,128 +1,215 @@
-"""A study's items and gold labels. Each upload is all or nothing."""
+"""A study's items: uploading, sampling, giving roles and excluding. Each is all or nothing."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from django.db import transaction
 
-from annotations.actions import Refused, audit, lock_study
-from annotations.models import Answer, Item, Study, User
+from annotations.actions import Refused, audit, lock_draft, lock_study, note, places
+from annotations.actions.keys import save_key
+from annotations.models import Item, StagedFile, Study, User
+from annotations.models.items import ItemQuerySet, current_key
 from scalewright.errors import count, some_of
 from scalewright.formats.files import Source, name_of
-from scalewright.formats.items import ItemRow, read_items
+from scalewright.formats.items import (
+    MAX_ITEMS,
+    Columns,
+    Items,
+    Role,
+    item_table,
+    read_items,
+)
+from scalewright.formats.tables import Table
 from scalewright.tasks.key import Key
-from scalewright.tasks.kinds import KINDS
+from scalewright.tasks.sampling import stratified_sample
 
-MAX_ITEMS = 50_000
-MAX_LABELS = 200
-MAX_ID_LENGTH = 200
+_STORED = ("content", "role", "set", "feedback", "tags", "excluded")
 
 
-def upload_items(study: Study, file: Source, *, labels: Sequence[str] = (), actor: User) -> str:
-    """Replace a draft's items or, given only a key, correct gold labels. Returns what was done.
+@dataclass(frozen=True)
+class Reading:
+    """How to read a file of items."""
 
-    `labels` is what annotators choose from, in order. By default it is the gold labels.
-    """
-    rows = read_items(file, KINDS[study.kind])
-    if len(rows) > MAX_ITEMS:
-        raise Refused(f"A study holds at most {MAX_ITEMS:,} items, and this has {len(rows):,}.")
-    by_name = {row.id or str(number): row for number, row in enumerate(rows, start=1)}
-    require_short(by_name)
-    with transaction.atomic():
-        study = lock_study(study, actor)
-        in_use = study.state != Study.State.DRAFT or study.participants.exists()
-        if in_use and study.labels and labels and list(labels) != study.labels:
-            raise Refused(f"The labels are in use, and stay {some_of(study.labels, 12)}.")
-        before = study.keys.last()
-        old = before.gold if before else {}
-        if not rows[0].content and study.items.exists() and (in_use or study.has_text):
-            _require_no_new_checks(study, by_name)
-            key = _corrected(study, old, _key_of(by_name, labels or study.labels))
-            changed = sum(old.get(name) != label for name, label in key.gold.items())
-            done = f"set {count(changed, 'gold label')}"
-        elif study.state != Study.State.DRAFT:
-            raise Refused(
-                "Items can be changed only while the study is a draft. To correct gold labels, "
-                "upload just the item and gold columns."
-            )
-        else:
-            key = _key_of(by_name, labels or (study.labels if in_use else ()))
-            _replace(study, by_name)
-            done = f"uploaded {count(len(rows), 'item')}"
-        _require_regradable(
-            study, [n for n, label in key.gold.items() if old.get(n, label) != label]
-        )
-        study.keys.create(gold=key.gold, labels=key.labels)
-        audit(study, actor, "items.uploaded", f"{done} from {name_of(file)}")
-    return done
+    columns: Columns = field(default_factory=dict)  # those not named are guessed
+    labels: Sequence[str] = ()  # what annotators choose from, in order; by default the gold labels
+    role: Role = Role.TEST  # for rows that state none
+    add: bool = False  # to the study's items, instead of replacing them
+    skip_bad_rows: bool = False
 
 
-def require_short(ids: Iterable[str]) -> None:
-    if long := [text for text in ids if len(text) > MAX_ID_LENGTH]:
-        raise Refused(f"An id has at most {MAX_ID_LENGTH} characters: {some_of(long, 1)} has more.")
-
-
-def _key_of(rows: dict[str, ItemRow], labels: Sequence[str]) -> Key:
-    labels = list(labels) or Key.of({name: row.gold for name, row in rows.items()}).labels
-    if len(labels) > MAX_LABELS:
-        raise Refused(f"A study has at most {MAX_LABELS} labels, and this has {len(labels):,}.")
-    key = Key({}, labels)
-    for name, row in rows.items():
-        if (position := key.match(row.gold)) is None:
-            raise Refused(f"{row.place}: '{row.gold}' is not one of {some_of(labels, 12)}.")
-        key.gold[name] = labels[position]
-    return key
-
-
-def _require_no_new_checks(study: Study, rows: dict[str, ItemRow]) -> None:
-    ordinary = study.items.filter(is_check=False).values_list("name", flat=True)
-    if marked := [name for name in ordinary if name in rows and rows[name].is_check]:
-        raise Refused(
-            f"Correcting gold labels cannot make {some_of(marked)} an attention check. "
-            "Mark checks when you first upload the items, before any responses."
-        )
-
-
-def _corrected(study: Study, old: dict[str, str], corrections: Key) -> Key:
-    names = list(study.items.values_list("name", flat=True))
-    # A key that covers the whole study may cover more. In a partial one, a strange id is a typo.
-    if (unknown := corrections.gold.keys() - set(names)) and set(names) - corrections.gold.keys():
-        raise Refused(f"The study has no item {some_of(sorted(unknown))}.")
-    key = Key(old | corrections.gold, corrections.labels).only(names)
-    if lacking := [name for name in names if key.gold.get(name) not in key.labels]:
-        raise Refused(f"The key needs a gold label for {some_of(lacking)} too.")
-    return key
-
-
-def _replace(study: Study, rows: dict[str, ItemRow]) -> None:
-    answered = set(study.items.exclude(answers=None).values_list("name", flat=True))
-    if answered and any(row.id is None for row in rows.values()):
-        raise Refused(
-            "These items have answers, so the file needs an item column to match them by."
-        )
-    if lost := sorted(answered - rows.keys()):
-        raise Refused(f"The file leaves out items that have answers: {some_of(lost)}.")
-    study.items.filter(answers=None).delete()
-    Item.objects.bulk_create(
-        [
-            Item(study=study, name=n, content=r.content, is_check=r.is_check)
-            for n, r in rows.items()
-        ],
-        batch_size=2000,
-        update_conflicts=True,
-        unique_fields=["study", "name"],
-        update_fields=["content", "is_check"],
+def preview_items(study: Study, table: Table, how: Reading) -> Items:
+    """Read the table as an upload would, and store nothing."""
+    in_use = how.add or study.annotators.exists()
+    numbers = (n for n in study.items.values_list("name", flat=True) if n.isdecimal() and how.add)
+    return read_items(
+        table,
+        study.item_kind,
+        how.columns,
+        labels=how.labels or (study.labels if in_use else ()),
+        role=how.role,
+        first_number=max(map(int, numbers), default=0) + 1,
     )
 
 
-def _require_regradable(study: Study, changed: list[str]) -> None:
-    """Answers uploaded as 1 and 0 were graded by the old label, and cannot follow a new one."""
-    graded = Answer.objects.filter(item__study=study, participant__upload__is_graded=True)
-    if (
-        stuck := graded.filter(item__name__in=changed)
-        .values_list("item__name", flat=True)
-        .distinct()
-    ):
+def upload_items(
+    study: Study, file: Source | Table, how: Reading | None = None, *, actor: User
+) -> str:
+    """Replace a draft's items or add to them, and return what was done."""
+    table, how = file if isinstance(file, Table) else item_table(file), how or Reading()
+    items = preview_items(study, table, how)
+    if not how.skip_bad_rows or not items.rows:
+        items.require_sound()
+    with transaction.atomic():
+        study = lock_draft(study, actor, "Items can be changed")
+        if not (how.add or items.columns["item"]) and study.annotators.exists():
+            raise Refused("These items have answers, so the file needs ids to match them by.")
+        store_items(study, items, add=how.add)
+        study.staged_files.filter(user=actor).delete()
+        done = f"{'added' if how.add else 'uploaded'} {count(len(items.rows), 'item')}"
+        if items.problems:
+            done += f", leaving out {count(len(items.problems), 'row')}"
+        audit(study, actor, "items.uploaded", f"{done} from {table.name}")
+    return done
+
+
+def store_items(study: Study, items: Items, *, add: bool = False) -> None:
+    names = {row.name for row in items.rows}
+    present = set(study.items.values_list("name", flat=True))
+    if present and (add or study.has_text) and any(r.content for r in items.rows) != study.has_text:
         raise Refused(
-            f"The answers to {some_of(stuck)} were uploaded as 1 and 0, so they cannot be graded "
-            "again. Leave such an item out of the build, or remove that upload first."
+            "Either every item has its text or none has. To give only gold labels to the present "
+            "items, correct the gold labels instead."
         )
+    if (add or study.annotators.exists()) and (lost := set(study.labels) - set(items.labels)):
+        raise Refused(f"The labels must still include {some_of(sorted(lost))}, which are in use.")
+    study.previews.delete()
+    if add:
+        if again := sorted(names & present):
+            raise Refused(f"The study already has the items {some_of(again)}.")
+        if len(names | present) > MAX_ITEMS:
+            raise Refused(f"A study holds at most {MAX_ITEMS:,} items.")
+    else:
+        answered = set(study.items.exclude(answers=None).values_list("name", flat=True))
+        if missing := sorted(answered - names):
+            raise Refused(f"The file leaves out items that have answers: {some_of(missing)}.")
+        study.items.filter(answers=None).delete()
+    Item.objects.bulk_create(
+        (
+            Item(study=study, name=row.name, **{name: getattr(row, name) for name in _STORED})
+            for row in items.rows
+        ),
+        batch_size=2000,
+        update_conflicts=True,
+        unique_fields=["study", "name"],
+        update_fields=_STORED,
+    )
+    kept = current_key(study).only(present if add else ())
+    gold = kept.gold | {row.name: row.gold for row in items.rows if row.gold}
+    save_key(study, Key(gold, items.labels, kept.by_crowd))
+
+
+@transaction.atomic
+def stage_file(study: Study, name: str, data: bytes, *, actor: User) -> StagedFile:
+    study = lock_draft(study, actor, "Items can be changed")
+    study.staged_files.filter(user=actor).delete()
+    return study.staged_files.create(user=actor, name=name_of(name), data=data)
+
+
+def sample_pool(study: Study) -> dict[str, dict[str, str]]:
+    """The items that a sample is drawn from, each with the columns that it can be drawn by."""
+    gold, pool = current_key(study).gold, study.items.in_use(Role.TEST, Role.SPARE)
+    return {
+        name: ({"gold": gold[name]} if name in gold else {}) | tags
+        for name, tags in pool.values_list("name", "tags")
+    }
+
+
+@transaction.atomic
+def draw_sample(
+    study: Study,
+    *,
+    strata: Mapping[str, Sequence[str]],
+    size: int,
+    seed: int,
+    sets_by: str = "",
+    actor: User,
+) -> str:
+    """Make a stratified sample the test items, and the rest spare. It can be drawn again."""
+    study = lock_draft(study, actor, "A sample can be drawn")
+    if sets_by and sets_by not in strata:
+        raise Refused(f"To make sets by {some_of([sets_by])}, draw the sample by it too.")
+    pool = sample_pool(study)
+    drawn = stratified_sample(pool, strata, size, seed)
+    study.items.filter(role=Role.TEST).update(role=Role.SPARE)
+    study.items.filter(name__in=drawn).update(role=Role.TEST)
+    for value in {pool[name][sets_by] for name in drawn} if sets_by else ():
+        study.items.filter(name__in=[n for n in drawn if pool[n][sets_by] == value]).update(
+            set=value
+        )
+    done = f"drew {count(len(drawn), 'item')} of {len(pool):,}"
+    groups = " × ".join(f"{c} ({', '.join(values) or 'all'})" for c, values in strata.items())
+    audit(study, actor, "items.sampled", f"{done}: {size} per {groups or 'study'}, seed {seed}")
+    return done
+
+
+@transaction.atomic
+def edit_items(
+    study: Study,
+    names: Collection[str],
+    *,
+    role: Role | None = None,
+    set: str | None = None,
+    feedback: str | None = None,
+    actor: User,
+) -> str:
+    study = lock_draft(study, actor, "An item's role, set and feedback can be changed")
+    items = _named(study, names)
+    key = current_key(study)
+    if (
+        role
+        and Role(role).needs_gold
+        and (bare := [name for name in names if name not in key.given])
+    ):
+        raise Refused(f"A {role} item needs a gold label, and {some_of(bare)} has none.")
+    if len(set or "") > 200:
+        raise Refused("A set's name has at most 200 characters.")
+    given = {"role": role, "set": set, "feedback": feedback}
+    changes = {k: note(v, k, required=False) for k, v in given.items() if v is not None}
+    done = f"changed {count(items.update(**changes) if changes else 0, 'item')}"
+    audit(study, actor, "items.edited", f"set the {', '.join(changes)} of {some_of(names)}")
+    return done
+
+
+@transaction.atomic
+def exclude_items(study: Study, names: Collection[str], reason: str, *, actor: User) -> str:
+    """Stop dealing these out, and leave them out of builds and exports. Their answers are kept."""
+    study = lock_study(study, actor)
+    items, reason = _named(study, names), note(reason, "reason")
+    if study.state != Study.State.DRAFT and items.filter(role=Role.SCREENING).exists():
+        raise Refused("A screening item stays, so that everyone takes the same test.")
+    done = f"excluded {count(items.update(excluded=reason), 'item')}"
+    places.settle(study)  # an excluded check fails nobody
+    audit(study, actor, "items.excluded", f"excluded {some_of(names, 20)}: {reason}")
+    return done
+
+
+@transaction.atomic
+def restore_items(study: Study, names: Collection[str], *, actor: User) -> str:
+    study = lock_study(study, actor)
+    items = _named(study, names).exclude(excluded="")
+    never_shown = items.filter(is_dealt=False, answers=None).exclude(role=Role.CHECK)
+    if study.state != Study.State.DRAFT and never_shown:
+        raise Refused(f"The study opened without {some_of(never_shown)}, so they stay out.")
+    done = f"restored {count(items.update(excluded=''), 'item')}"
+    places.settle(study)
+    audit(study, actor, "items.restored", f"restored {some_of(names, 20)}")
+    return done
+
+
+def _named(study: Study, names: Collection[str]) -> ItemQuerySet:
+    if not names:
+        raise Refused("Choose at least one item.")
+    present = frozenset(study.items.values_list("name", flat=True))
+    if unknown := [name for name in names if name not in present]:
+        raise Refused(f"The study has no item {some_of(unknown)}.")
+    return study.items.filter(name__in=names)

@@ -10,11 +10,11 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from annotations.actions import Refused, audit, lock_study
-from annotations.actions.items import require_short
 from annotations.models import Answer, Item, Participant, Study, Upload, User
 from scalewright import read_responses
 from scalewright.errors import count, some_of
 from scalewright.formats.files import Source, name_of
+from scalewright.formats.items import MAX_ID_LENGTH
 from scalewright.tasks.answers import Answers
 
 MAX_ANSWERS = 2_000_000
@@ -35,7 +35,8 @@ def add_responses(study: Study, answers: Answers, source: str, origin: str, *, a
     if len(answers.values) > MAX_ANSWERS:
         raise Refused(f"One upload holds at most {MAX_ANSWERS:,} answers. Split {origin}.")
     names = _respondent_ids(answers)
-    require_short([*names, *answers.items])
+    if long := [text for text in (*names, *answers.items) if len(text) > MAX_ID_LENGTH]:
+        raise Refused(f"An id has at most {MAX_ID_LENGTH} characters: {some_of(long, 1)} has more.")
     # Counting someone twice would make the scale look more certain than it is.
     known = set(study.participants.values_list("external_id", flat=True))
     if len(again := answers.respondents[names.duplicated() | names.isin(known)]):
@@ -50,9 +51,9 @@ def add_responses(study: Study, answers: Answers, source: str, origin: str, *, a
         raise Refused(f"{origin} has items that the study does not: {some_of(unknown)}.")
 
     upload = study.uploads.create(name=origin, is_graded=answers.labels is None)
-    now = timezone.now()
+    finished = {"state": Participant.State.FINISHED, "finished_at": timezone.now()}
     people = Participant.objects.bulk_create(
-        Participant(study=study, upload=upload, source=source, external_id=name, finished_at=now)
+        Participant(study=study, upload=upload, source=source, external_id=name, **finished)
         for name in names
     )
     values = np.array([json.dumps(v) for v in answers.labels or (False, True)], dtype=object)

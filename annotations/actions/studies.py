@@ -1,69 +1,202 @@
-"""A study's life: draft, open, closed."""
+"""A study's settings, its people, and its life: draft, open, paused, closed."""
 
-import secrets
+from collections.abc import Mapping
+from typing import Any
 
-from django.core.exceptions import PermissionDenied
+from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import transaction
+from django.db.models import Max, ProtectedError, QuerySet
 
-from annotations.actions import Refused, audit, lock_study
+from annotations.actions import Refused, audit, lock_draft, lock_study, storable
+from annotations.dealing import Deck
 from annotations.models import Study, User
-from scalewright.tasks.kinds import KINDS
+from annotations.models.items import current_key
+from annotations.models.studies import ADJUSTABLE, MAX_TEXT, SETTING_NAMES, STUDY_RULES
+from scalewright.errors import count, some_of
+from scalewright.formats.items import Role
+
+MAX_ITEMS_EACH = 5000
+
+State = Study.State
 
 
 @transaction.atomic
-def create_study(*, title: str, kind: str, instructions: str, actor: User) -> Study:
+def create_study(*, actor: User, **settings: Any) -> Study:
     if not actor.is_researcher:
         raise PermissionDenied
-    study = Study.objects.create(owner=actor, title=title, kind=kind, instructions=instructions)
+    study = Study(owner=actor)
+    _apply(study, settings, actor)
     audit(study, actor, "study.created", "created the study")
     return study
 
 
 @transaction.atomic
-def edit_study(study: Study, *, title: str, kind: str, instructions: str, actor: User) -> None:
+def edit_study(study: Study, *, actor: User, **settings: Any) -> Study:
+    """Change the given settings. Once the study has opened, only some can change."""
     study = lock_study(study, actor)
-    if study.state != Study.State.DRAFT:
-        raise Refused("Only a draft can be edited: everyone must get the same instructions.")
-    if kind != study.kind and study.has_text:
+    before = settings_of(study)
+    had_text = study.has_text
+    _apply(study, settings, actor)
+    changed = [name for name, value in settings_of(study).items() if value != before[name]]
+    if study.state != State.DRAFT and (locked := [n for n in changed if n not in ADJUSTABLE]):
+        raise Refused(
+            f"Only a draft can change {some_of(locked)}: everyone must meet the same study. "
+            "To start afresh, copy it."
+        )
+    if "kind" in changed and had_text:
         raise Refused("The kind cannot change, now that items of this kind are uploaded.")
-    study.title, study.kind, study.instructions = title, kind, instructions
+    highest = study.participants.filter(holds_place=True).aggregate(top=Max("place"))["top"]
+    if highest is not None and (deck := Deck(study)).places and highest >= deck.places:
+        least = highest // deck.per_pass + 1
+        raise Refused(f"Places for {count(least, 'answer')} per item are already taken.")
+    if changed:
+        audit(study, actor, "study.edited", f"changed {some_of(changed, 20)}")
+    return study
+
+
+def settings_of(study: Study) -> dict[str, Any]:
+    values = {name: getattr(study, name) for name in SETTING_NAMES}
+    return values | {rule: sorted(s.pk for s in values[rule].all()) for rule in STUDY_RULES}
+
+
+def _apply(study: Study, settings: Mapping[str, Any], actor: User) -> None:
+    for name, value in settings.items():
+        if isinstance(value, str):
+            value = storable(value, name).replace("\r\n", "\n").strip()
+        if name not in STUDY_RULES:
+            setattr(study, name, value)
+    try:
+        study.full_clean()
+    except ValidationError as error:
+        problems = (f"{name}: {' '.join(texts)}" for name, texts in error.message_dict.items())
+        raise Refused(" ".join(problems)) from error
+    for name in ("instructions", "consent"):  # Django checks a text's length only in forms
+        if len(getattr(study, name)) > MAX_TEXT:
+            raise Refused(f"{name}: Keep this under {MAX_TEXT:,} characters.")
     study.save()
-    audit(study, actor, "study.edited", "edited the study")
+    for rule in settings.keys() & STUDY_RULES:
+        # A rule would tell its author who took part in a study that is not theirs to see.
+        usable = rule_choices(study, actor).filter(pk__in=settings[rule])
+        if unknown := set(settings[rule]) - {other.pk for other in usable}:
+            raise Refused(f"{rule}: You manage no other study {some_of(sorted(unknown))}.")
+        getattr(study, rule).set(usable)
+    if both := study.not_after.all() & study.only_after.all():
+        raise Refused(f"Nobody could enter: {some_of(both)} is both required and ruled out.")
+
+
+def rule_choices(study: Study, actor: User) -> QuerySet[Study]:
+    """The studies that an entry rule may name: the actor's own, and those it names already."""
+    named = [other.pk for rule in STUDY_RULES for other in getattr(study, rule).all()]
+    usable = Study.objects.managed_by(actor) | Study.objects.filter(pk__in=named)
+    return usable.exclude(pk=study.pk).order_by("-pk")
+
+
+def obstacle(study: Study) -> str | None:
+    """Why annotators could not take the study as it stands, if there is a reason."""
+    deck = Deck(study)
+    if not deck.n_items:
+        return "Upload items before opening the study. At least one must be a test item."
+    if not study.has_text:
+        return "These items have no text to show. Upload them again, with their text."
+    if len(study.labels) < 2:
+        return "Annotators need at least two labels. Upload the items again, and list them."
+    if deck.most_tests > MAX_ITEMS_EACH:
+        return (
+            f"One annotator can be given at most {MAX_ITEMS_EACH:,} items. Draw a sample, or "
+            "choose blocks in the settings."
+        )
+    if len(deck.sets) > 1 and "" in deck.sets:
+        loose = study.items.in_use(Role.TEST).filter(set="")
+        return f"Some test items have a set, and these have none: {some_of(loose)}."
+    fewest = min(len(deck.others(Role.SCREENING, name)) for name in deck.sets)
+    if (study.screening_pass or 0) > fewest:
+        return (
+            f"Passing takes {count(study.screening_pass or 0, 'right answer')}, and there are "
+            f"only {count(fewest, 'screening item')}."
+        )
+    return None
+
+
+def lacks_checks(study: Study) -> bool:
+    return study.checks_each != 0 and not study.items.in_use(Role.CHECK).exists()
 
 
 @transaction.atomic
 def open_study(study: Study, *, actor: User) -> None:
-    """Start collecting answers. A study that has no attention check is given one."""
+    """Start or resume letting people in. A draft that has no attention check is given one."""
     study = lock_study(study, actor)
-    if study.state != Study.State.DRAFT:
-        raise Refused(f"This study is already {study.state}.")
-    if not study.items.filter(is_check=False).exists():
-        raise Refused("Upload items before opening the study.")
-    if not study.has_text:
-        raise Refused("These items have no text to show. Upload them again, with their text.")
-    if len(study.labels) < 2:
-        raise Refused("Annotators need at least two labels. Upload the items again, and list them.")
-    if not study.items.filter(is_check=True).exists():
-        _add_check(study)
-    study.state = Study.State.OPEN
-    study.save()
-    audit(study, actor, "study.opened", "opened the study")
+    if study.state == State.CLOSED:
+        raise Refused("This study is already closed. To run it again, copy it.")
+    if study.state == State.DRAFT:
+        if reason := obstacle(study):
+            raise Refused(reason)
+        if lacks_checks(study):
+            _add_check(study)
+        study.items.in_use(Role.TEST).update(is_dealt=True)
+        study.staged_files.all().delete()
+    _move(study, State.OPEN, "opened", actor)
 
 
 def _add_check(study: Study) -> None:
-    label, name = secrets.choice(study.labels), f"check-{secrets.token_hex(3)}"
-    *others, last = KINDS[study.kind].fields
-    content = {field.name: "This item only checks that you are reading." for field in others}
-    content[last.name] = f"To show that you are reading, choose “{label}” here."
-    study.items.create(name=name, content=content, is_check=True)
-    study.keys.create(gold=study.keys.latest("pk").gold | {name: label}, labels=study.labels)
+    content, label = study.item_kind.attention_check(study.labels)
+    name, key = f"check-{study.token[:6]}", current_key(study)
+    study.items.create(name=name, content=content, role=Role.CHECK)
+    study.keys.create(gold=key.gold | {name: label}, labels=key.labels, by_crowd=key.by_crowd)
+
+
+@transaction.atomic
+def pause_study(study: Study, *, actor: User) -> None:
+    """Let nobody new in. Those who have started can finish."""
+    study = lock_study(study, actor)
+    if study.state not in (State.OPEN, State.PAUSED):
+        raise Refused("Only an open study can be paused.")
+    _move(study, State.PAUSED, "paused", actor)
 
 
 @transaction.atomic
 def close_study(study: Study, *, actor: User) -> None:
-    """Stop collecting answers, for good. Closing twice is closing once."""
-    study = lock_study(study, actor)
-    if study.state != Study.State.CLOSED:
-        study.state = Study.State.CLOSED
+    """Stop collecting answers, for good."""
+    _move(lock_study(study, actor), State.CLOSED, "closed", actor)
+
+
+def _move(study: Study, state: State, verb: str, actor: User) -> None:
+    if study.state != state:  # so that a double click does no more than one
+        study.state = state
         study.save()
-        audit(study, actor, "study.closed", "closed the study")
+        audit(study, actor, f"study.{verb}", f"{verb} the study")
+
+
+MOVES = {"open": open_study, "pause": pause_study, "close": close_study}
+
+
+@transaction.atomic
+def delete_draft(study: Study, *, actor: User) -> None:
+    study = lock_draft(study, actor, "A study can be deleted")
+    if not study.is_owned_by(actor):
+        raise PermissionDenied
+    if study.annotators.exists():
+        raise Refused("This study has responses, so it is kept.")
+    try:
+        study.delete()
+    except ProtectedError as error:
+        raise Refused("This study has builds, so it is kept.") from error
+
+
+@transaction.atomic
+def set_collaborator(study: Study, username: str, *, wanted: bool, actor: User) -> None:
+    """Collaborators can do all that the owner can, except this and deleting the study."""
+    study = lock_study(study, actor)
+    if not study.is_owned_by(actor):
+        raise PermissionDenied
+    user = User.objects.filter(username__iexact=storable(username, "username").strip()).first()
+    if user is None or (wanted and not user.is_researcher):
+        raise Refused(f"There is no researcher {some_of([username])}. An admin can invite them.")
+    if user == study.owner or study.collaborators.contains(user) == wanted:
+        return
+    if wanted:
+        study.collaborators.add(user)
+    else:
+        study.collaborators.remove(user)
+        study.previews.delete()  # an address of one would still show them items
+    verb = "added" if wanted else "removed"
+    audit(study, actor, f"collaborator.{verb}", f"{verb} {user} as a collaborator")

@@ -1,3 +1,5 @@
+import hashlib
+
 from django.contrib.auth.models import AbstractUser
 from django.db import models
 
@@ -18,3 +20,19 @@ class User(AbstractUser):
     def is_researcher(self) -> bool:
         """Admins can do whatever researchers can."""
         return self.role == self.Role.RESEARCHER or self.is_admin
+
+
+class ApiToken(models.Model):
+    """Only a hash is kept, so reading the database gives nobody a way in."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
+    name = models.CharField(max_length=100)
+    digest = models.CharField(max_length=64, unique=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+    @staticmethod
+    def digest_of(secret: str) -> str:
+        return hashlib.sha256(secret.encode()).hexdigest()

@@ -1,8 +1,21 @@
+import re
+
 from django.db import models
 from django.urls import reverse
 
 from annotations.models.accounts import User
-from annotations.models.studies import Item, Study, new_token
+from annotations.models.items import Item
+from annotations.models.studies import Study, new_token
+
+
+def pseudonym(number: int) -> str:
+    """It differs between one person's studies, and is never given out again."""
+    return f"P{number}"
+
+
+def participant_id(name: str) -> int:
+    """Undo `pseudonym`. Anything else gives 0, which is nobody's."""
+    return int(name[1:]) if re.fullmatch(r"P[0-9]{1,15}", name) else 0
 
 
 class Upload(models.Model):
@@ -24,6 +37,19 @@ class Participant(models.Model):
         LINK = "link"
         UPLOAD = "upload"
         SIMULATED = "simulated"
+        PREVIEW = "preview"
+
+    class State(models.TextChoices):
+        WORKING = "working"
+        FINISHED = "finished"
+        INELIGIBLE = "ineligible", "Turned away"
+        SCREENED_OUT = "screened_out", "Screened out"
+        DROPPED = "dropped", "Dropped out"
+        WITHDRAWN = "withdrawn", "Withdrew"
+
+    class Decision(models.TextChoices):
+        INCLUDE = "include"
+        EXCLUDE = "exclude"
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="participants")
     token = models.CharField(max_length=40, unique=True, default=new_token)
@@ -31,8 +57,26 @@ class Participant(models.Model):
     source = models.CharField(max_length=20, choices=Source, default=Source.LINK)
     upload = models.ForeignKey(Upload, models.CASCADE, null=True, related_name="participants")
     external_id = models.CharField(max_length=200, blank=True)
-    order = models.JSONField(default=list)  # the ids of the items, as this person meets them
+    country = models.CharField(max_length=2, blank=True)  # self-declared, as is the rate
+    approval_rate = models.FloatField(null=True)
+
+    state = models.CharField(max_length=20, choices=State, default=State.WORKING)
+    detail = models.TextField(blank=True)  # which entry rule, or the screening score
+    place = models.PositiveIntegerField(null=True)  # it decides their set or block
+    holds_place = models.BooleanField(default=False)
+    # The ids of their practice items, then screening items, then the rest.
+    order = models.JSONField(default=list)
+    practice_end = models.PositiveIntegerField(default=0)
+    screening_end = models.PositiveIntegerField(default=0)
+    position = models.PositiveIntegerField(default=0)  # how many of them are answered
+    seconds = models.FloatField(default=0)  # spent on those, without breaks
+    code = models.CharField(max_length=20, blank=True)  # of completion
+
+    decision = models.CharField(max_length=20, choices=Decision, blank=True)  # a researcher's
+    reason = models.TextField(blank=True)
+
     created_at = models.DateTimeField(auto_now_add=True)
+    seen_at = models.DateTimeField(null=True)
     finished_at = models.DateTimeField(null=True, blank=True)
 
     class Meta:
@@ -43,12 +87,18 @@ class Participant(models.Model):
                 condition=~models.Q(external_id=""),
                 name="one_participant_per_external_id",
             ),
+            models.UniqueConstraint(
+                fields=["study", "place"],
+                condition=models.Q(holds_place=True),
+                name="one_participant_per_place",
+            ),
         ]
 
     def __str__(self) -> str:
-        return f"Participant {self.pk}"
+        return pseudonym(self.pk)
 
     def get_absolute_url(self) -> str:
+        """The annotator's own, private address."""
         return reverse("annotate", args=[self.token])
 
 
@@ -59,7 +109,11 @@ class Answer(models.Model):
     )
     item = models.ForeignKey(Item, models.RESTRICT, related_name="answers")
     value = models.JSONField()  # the label as given; true or false if it was graded elsewhere
-    created_at = models.DateTimeField(auto_now_add=True, null=True)  # unknown for uploads
+    # The rest is unknown for uploads.
+    created_at = models.DateTimeField(auto_now_add=True, null=True)
+    seconds = models.FloatField(null=True)  # since their last answer, by the server's clock
+    copied = models.BooleanField(null=True)
+    left_tab = models.BooleanField(null=True)
 
     class Meta:
         constraints = [
@@ -68,3 +122,19 @@ class Answer(models.Model):
 
     def __str__(self) -> str:
         return f"Answer {self.pk}"
+
+
+class Report(models.Model):
+    """An annotator's word that an item is broken."""
+
+    participant = models.ForeignKey(Participant, models.CASCADE, related_name="reports")
+    item = models.ForeignKey(Item, models.CASCADE, related_name="reports")
+    text = models.TextField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["participant", "item"], name="one_report_per_item")
+        ]
+
+    def __str__(self) -> str:
+        return self.text

@@ -1,12 +1,38 @@
 import secrets
 from functools import cached_property
+from typing import TYPE_CHECKING
 
+from django.apps import apps
+from django.core.exceptions import ValidationError
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.urls import reverse
+from django_countries import countries as iso_3166
 
 from annotations.models.accounts import User
-from scalewright.tasks.key import Key
-from scalewright.tasks.kinds import KINDS
+from scalewright.tasks.kinds import KINDS, Kind
+
+if TYPE_CHECKING:
+    from annotations.models.participants import Participant, Report
+
+MAX_TEXT = 20_000
+CONSENT = """Taking part is voluntary, and you can stop at any time.
+
+Your answers are stored for research, and may be shared without your name or ID. You can withdraw \
+and ask for them to be erased, from any page of the study."""
+
+# What a researcher sets. Pages, the API and the study file all take their fields from here.
+SETTINGS = {
+    "Study": ("title", "kind", "instructions"),
+    "Consent": ("consent", "watches"),
+    "Who sees what": ("design", "answers_per_item", "block_size", "idle_minutes"),
+    "Who may enter": ("asks_id", "countries", "min_approval_rate", "not_after", "only_after"),
+    "Screening and checks": ("screening_pass", "checks_each", "checks_allowed"),
+}
+SETTING_NAMES = tuple(name for names in SETTINGS.values() for name in names)
+STUDY_RULES = ("not_after", "only_after")
+# The others decide what an answer means, so everyone must meet the same ones.
+ADJUSTABLE = {"title", "answers_per_item", "idle_minutes", *SETTINGS["Who may enter"]}
 
 
 def new_token() -> str:
@@ -18,27 +44,132 @@ def kind_choices() -> list[tuple[str, str]]:
     return [(kind.name, kind.title) for kind in KINDS.values()]
 
 
+def between(low: int, high: int) -> list[MinValueValidator | MaxValueValidator]:
+    return [MinValueValidator(low), MaxValueValidator(high)]
+
+
 class StudyQuerySet(models.QuerySet["Study"]):
     def managed_by(self, user: User) -> "StudyQuerySet":
         """The one rule of access to a study, and to its answers, key and builds."""
         if user.is_admin:
             return self
-        return self.filter(owner=user) if user.is_researcher else self.none()
+        mine = models.Q(owner=user) | models.Q(pk__in=user.shared_studies.values("pk"))
+        return self.filter(mine) if user.is_researcher else self.none()
 
 
 class Study(models.Model):
     class State(models.TextChoices):
         DRAFT = "draft"
         OPEN = "open"
+        PAUSED = "paused"
         CLOSED = "closed"
 
+    class Design(models.TextChoices):
+        SETS = "sets", "Everyone answers one whole set of items"
+        BLOCKS = "blocks", "Everyone answers a block of items, and the blocks overlap"
+
     owner = models.ForeignKey(User, models.PROTECT, related_name="studies")
-    title = models.CharField(max_length=200)
-    instructions = models.TextField(blank=True, max_length=20_000)
-    kind = models.CharField(max_length=20, choices=kind_choices, default="pair")
+    collaborators = models.ManyToManyField(User, related_name="shared_studies", blank=True)
     state = models.CharField(max_length=20, choices=State, default=State.DRAFT)
     token = models.CharField(max_length=40, unique=True, default=new_token)
     created_at = models.DateTimeField(auto_now_add=True)
+    # Nothing else is stored about people who have not consented.
+    visits = models.PositiveIntegerField(default=0)
+    declines = models.PositiveIntegerField(default=0)
+
+    title = models.CharField(max_length=200)
+    kind = models.CharField("kind of item", max_length=20, choices=kind_choices, default="pair")
+    instructions = models.TextField(
+        blank=True,
+        max_length=MAX_TEXT,
+        help_text="In Markdown. Annotators read these first, and can open them beside any item.",
+    )
+    consent = models.TextField(
+        "consent form",
+        max_length=MAX_TEXT,
+        default=CONSENT,
+        help_text="In Markdown. A list of what the site records is added to it.",
+    )
+    watches = models.BooleanField(
+        "record copying and leaving the tab",
+        default=True,
+        help_text="Either can mean that a language model is answering. The consent form says so.",
+    )
+    design = models.CharField(
+        max_length=20,
+        choices=Design,
+        default=Design.SETS,
+        help_text="Items without a set form one. Several sets get equally many annotators.",
+    )
+    answers_per_item = models.PositiveIntegerField(
+        null=True,
+        blank=True,
+        validators=between(1, 100_000),
+        help_text="The quota: nobody more is let in once it is met. Blank for none. A scale needs "
+        "200, and 500 are better.",
+    )
+    block_size = models.PositiveIntegerField(
+        "items in a block", default=30, validators=between(2, 5000), help_text="For blocks only."
+    )
+    idle_minutes = models.PositiveIntegerField(
+        "minutes until a place is released",
+        default=30,
+        validators=between(1, 525_600),
+        help_text="After this long without an answer, a newcomer can take someone's place.",
+    )
+    asks_id = models.BooleanField(
+        "ask for a participant ID",
+        default=False,
+        help_text="Unless the link carries one, as ?id=… An ID lets someone resume in any browser, "
+        "and stops them from counting twice.",
+    )
+    countries = models.JSONField(
+        default=list,
+        blank=True,
+        help_text="Codes or names, such as US, GB. Blank for any. Annotators declare their own.",
+    )
+    min_approval_rate = models.PositiveSmallIntegerField(
+        "lowest approval rate, in percent",
+        null=True,
+        blank=True,
+        validators=between(0, 100),
+        help_text="On the platform that sent them. Annotators declare their own.",
+    )
+    not_after = models.ManyToManyField(
+        "self",
+        symmetrical=False,
+        related_name="+",
+        blank=True,
+        verbose_name="turn away people who started",
+        help_text="People are recognised by their ID, which is then asked for.",
+    )
+    only_after = models.ManyToManyField(
+        "self",
+        symmetrical=False,
+        related_name="+",
+        blank=True,
+        verbose_name="admit only people who finished",
+    )
+    screening_pass = models.PositiveSmallIntegerField(
+        "right answers needed to pass screening",
+        null=True,
+        blank=True,
+        validators=between(1, 5000),
+        help_text="Of the study's screening items. Blank for all of them.",
+    )
+    checks_each = models.PositiveSmallIntegerField(
+        "attention checks for each annotator",
+        null=True,
+        blank=True,
+        validators=between(0, 5000),
+        help_text="Drawn at random from the study's checks. Blank for all of them.",
+    )
+    checks_allowed = models.PositiveSmallIntegerField(
+        "failed checks allowed",
+        default=0,
+        validators=between(0, 5000),
+        help_text="Someone who fails more is left out, and their place is released.",
+    )
 
     objects = StudyQuerySet.as_manager()
 
@@ -51,8 +182,47 @@ class Study(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("study", args=[self.pk])
 
+    def clean(self) -> None:
+        if self.design == self.Design.BLOCKS and not self.answers_per_item:
+            raise ValidationError({"answers_per_item": "Blocks need a number of answers per item."})
+        codes = {name: _country_code(name.strip()) for name in self.countries or []}
+        if unknown := [name for name, code in codes.items() if not code]:
+            raise ValidationError(
+                {"countries": f"'{unknown[0]}' is not known. Use a two-letter code, such as GB."}
+            )
+        self.countries = sorted(set(codes.values()))
+
     def get_join_url(self) -> str:
         return reverse("join", args=[self.token])
+
+    def is_owned_by(self, user: User) -> bool:
+        return user.is_admin or user.pk == self.owner_id
+
+    @property
+    def item_kind(self) -> Kind:
+        return KINDS[self.kind]
+
+    @property
+    def annotators(self) -> "models.QuerySet[Participant]":
+        """The participants, without researchers' previews."""
+        return self.participants.exclude(source="preview")
+
+    @property
+    def previews(self) -> "models.QuerySet[Participant]":
+        return self.participants.filter(source="preview")
+
+    @property
+    def reports(self) -> "models.QuerySet[Report]":
+        reports = apps.get_model("annotations", "Report").objects
+        return reports.filter(participant__in=self.annotators)
+
+    @property
+    def has_study_rules(self) -> bool:
+        return self.not_after.exists() or self.only_after.exists()
+
+    @property
+    def needs_id(self) -> bool:
+        return self.asks_id or self.has_study_rules
 
     @property
     def has_text(self) -> bool:
@@ -65,55 +235,6 @@ class Study(models.Model):
         return self.keys.values_list("labels", flat=True).last() or []
 
 
-class Item(models.Model):
-    """What an annotator sees. The gold label is kept apart, where their pages never look."""
-
-    study = models.ForeignKey(Study, models.CASCADE, related_name="items")
-    name = models.CharField(max_length=200)  # the researcher's id, which may give the label away
-    content = models.JSONField(default=dict)  # empty if the answers were collected elsewhere
-    is_check = models.BooleanField(default=False)
-
-    class Meta:
-        ordering = ["pk"]
-        constraints = [models.UniqueConstraint(fields=["study", "name"], name="one_item_per_name")]
-
-    def __str__(self) -> str:
-        return self.name
-
-    @property
-    def texts(self) -> dict[str, str]:
-        """The content in reading order, which PostgreSQL's JSON does not keep."""
-        fields = KINDS[self.study.kind].fields
-        return {field.name: self.content[field.name] for field in fields if self.content}
-
-
-class KeyVersion(models.Model):
-    """A study's gold labels at one time. A change adds a version, and touches no answer."""
-
-    study = models.ForeignKey(Study, models.CASCADE, related_name="keys")
-    gold = models.JSONField()  # item name → label
-    labels = models.JSONField()
-    created_at = models.DateTimeField(auto_now_add=True)
-
-    class Meta:
-        ordering = ["pk"]
-
-    def __str__(self) -> str:
-        return f"Key {self.pk}"
-
-    def as_key(self) -> Key:
-        return Key(self.gold, self.labels)
-
-
-class AuditEntry(models.Model):
-    study = models.ForeignKey(Study, models.CASCADE, related_name="history")
-    actor = models.ForeignKey(User, models.PROTECT, related_name="+")
-    verb = models.CharField(max_length=40)
-    text = models.TextField()
-    created_at = models.DateTimeField(auto_now_add=True)
-
-    class Meta:
-        ordering = ["-pk"]
-
-    def __str__(self) -> str:
-        return self.text
+def _country_code(name: str) -> str:
+    code = {"UK": "GB", "UNITED STATES": "US"}.get(name.upper(), name)
+    return iso_3166.alpha2(code) or str(iso_3166.by_name(name))

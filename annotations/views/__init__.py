@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.forms import BaseForm
 from django.http import HttpRequest
@@ -34,6 +35,19 @@ def errors_to(form: BaseForm) -> Iterator[None]:
         yield
     except InputError as error:
         form.add_error(None, str(error))
+
+
+def succeed(request: HttpRequest, done: str) -> None:
+    messages.success(request, f"{done[:1].upper()}{done[1:]}.")
+
+
+@contextmanager
+def errors_shown(request: HttpRequest) -> Iterator[None]:
+    """Show an action's refusal on the next page."""
+    try:
+        yield
+    except InputError as error:
+        messages.error(request, str(error))
 
 
 def bound(request: HttpRequest) -> dict[str, Any]:

@@ -5,10 +5,10 @@ from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm
 from django.forms import Form
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_http_methods
+from django.views.decorators.http import require_http_methods, require_POST
 
 from annotations.actions import accounts
-from annotations.forms import InviteForm
+from annotations.forms.accounts import InviteForm, TokenForm
 from annotations.models import User
 from annotations.views import AuthenticatedRequest, bound, errors_to, require
 
@@ -52,3 +52,18 @@ def people(request: AuthenticatedRequest) -> HttpResponse:
             )
     context = {"form": form, "link": link, "people": User.objects.order_by("username")}
     return render(request, "annotations/people.html", context)
+
+
+def tokens(request: AuthenticatedRequest) -> HttpResponse:
+    require(request.user.is_researcher)
+    form, secret = TokenForm(**bound(request)), None
+    if form.is_valid():
+        form, secret = TokenForm(), accounts.create_token(**form.cleaned_data, actor=request.user)
+    context = {"form": form, "secret": secret, "tokens": request.user.tokens.order_by("pk")}
+    return render(request, "annotations/tokens.html", context)
+
+
+@require_POST
+def revoke_token(request: AuthenticatedRequest, token_id: int) -> HttpResponse:
+    accounts.revoke_token(token_id, actor=request.user)
+    return redirect("tokens")

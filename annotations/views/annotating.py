@@ -1,70 +1,107 @@
-"""The annotator's pages. The token in the address is the only credential.
+"""The annotator's page. The token in its address is the only credential.
 
-So they work without cookies, and need no CSRF token: a forger would have to know the address.
-An item is named by its position in this person's order, never by its id.
+So it works without cookies, and needs no CSRF token: a forger would have to know the address.
+An item is named by its position in this person's order, never by its id. The reply to an answer
+is the next item, with or without JavaScript.
 """
 
-from django.contrib.auth.decorators import login_not_required
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.cache import never_cache
-from django.views.decorators.csrf import csrf_exempt
+from typing import Any
 
-from annotations.actions import Refused, annotating
-from annotations.models import Participant, Study
+from django.http import Http404, HttpRequest, HttpResponse
 
-COOKIE = "participant"
-COOKIE_SECONDS = 90 * 24 * 3600
+from annotations.actions import Refused, annotating, entering
+from annotations.actions.annotating import Seat
+from annotations.models import Participant
+from annotations.views.rendering import annotator_page, notice, page
 
+State = Participant.State
 
-@login_not_required
-@csrf_exempt
-@never_cache
-def join(request: HttpRequest, token: str) -> HttpResponse:
-    study = get_object_or_404(Study.objects.exclude(state=Study.State.DRAFT), token=token)
-    if returning := study.participants.filter(token=request.COOKIES.get(COOKIE, "")).first():
-        return redirect(returning)
-    if study.state != Study.State.OPEN:
-        return render(request, "annotations/closed.html", {"study": study})
-    if request.method != "POST":
-        context = {"study": study, "total": study.items.count()}
-        return render(request, "annotations/join.html", context)
-    participant = annotating.join(
-        study, user=request.user if request.user.is_authenticated else None
-    )
-    response = redirect(participant)
-    response.set_cookie(
-        COOKIE, participant.token, COOKIE_SECONDS, path=request.path, httponly=True, samesite="Lax"
-    )
-    return response
+# None says which rule or which answers were the cause, or people would pass that on.
+ENDINGS = {
+    State.INELIGIBLE: ("Thank you for your interest", "This study is looking for other people."),
+    State.SCREENED_OUT: ("Thank you for trying", "This study is not a match, so it ends here."),
+    State.DROPPED: (
+        "Your place has gone",
+        "You were away for a while, and someone else has taken your place. If one comes free, "
+        "reloading this page lets you carry on.",
+    ),
+    State.WITHDRAWN: (
+        "You have withdrawn",
+        "Your answers no longer count, and the researcher has been asked to erase them.",
+    ),
+}
+CLOSED = ("This study has closed", "It takes no more answers. Those that you gave are saved.")
 
 
-@login_not_required
-@csrf_exempt
-@never_cache
+def _seat(token: str) -> Seat:
+    if (seat := annotating.find_seat(token)) is None:
+        raise Http404
+    return seat
+
+
+@annotator_page
 def annotate(request: HttpRequest, token: str) -> HttpResponse:
-    by_link = Participant.objects.filter(source=Participant.Source.LINK).select_related("study")
-    participant = get_object_or_404(by_link, token=token)
-    study, error = participant.study, None
-    if request.method == "POST":
-        try:
-            annotating.answer(participant, int(request.POST["position"]), request.POST["label"])
-            return redirect(participant)
-        except Refused as refusal:
-            error = str(refusal)
-        except (KeyError, ValueError):
-            error = "Choose one of the labels."
+    seat, data = _seat(token), request.POST
+    if seat.state == State.DROPPED and seat.is_running and "withdraw" not in data:
+        entering.come_back(seat.participant())
+        seat = _seat(token)
+    context: dict[str, Any] = {}
+    try:
+        text = data.get("position", "")
+        position = int(text) if text.isdecimal() and len(text) < 9 else None
+        if "withdraw" in data:
+            annotating.withdraw(seat)
+            seat = _seat(token)
+        elif position is None:
+            if "label" in data:
+                raise Refused("Choose one of the answers.")
+        elif "report" in data:
+            annotating.report(seat, position, data["report"])
+            context["reported"] = True
+        else:
+            signs = {name: name in data for name in ("copied", "left_tab")}
+            if not annotating.answer(seat, position, data.get("label", ""), **signs):
+                seat = _seat(token)
+            context["feedback"] = annotating.feedback(seat, position)
+    except Refused as refusal:
+        context["error"] = str(refusal)
+    return _show(seat, context)
 
-    position, total = participant.answers.count(), len(participant.order)
-    if position == total:
-        return render(request, "annotations/finished.html", {"study": study, "total": total})
-    if study.state != Study.State.OPEN:
-        return render(request, "annotations/closed.html", {"study": study, "answered": position})
-    context = {
-        "study": study,
-        "texts": study.items.get(pk=participant.order[position]).texts,
+
+def _show(seat: Seat, context: dict[str, Any]) -> HttpResponse:
+    context |= {"seat": seat, "title": seat.title, "is_preview": seat.is_preview}
+    if feedback := context.get("feedback"):
+        return page("feedback", context | _item(seat, feedback.position))
+    if seat.can_answer:
+        return page(
+            "item", context | _item(seat, seat.position), 400 if "error" in context else 200
+        )
+    if seat.state == State.FINISHED:
+        return page("finished", context | {"code": seat.participant().code})
+    is_cut_off = not seat.is_running and seat.state in (State.WORKING, State.DROPPED)
+    heading, text = CLOSED if is_cut_off else ENDINGS[State(seat.state)]
+    return notice(heading=heading, text=text, **context)
+
+
+def _item(seat: Seat, position: int) -> dict[str, Any]:
+    parts = (
+        ("Practice", 0, seat.practice_end),
+        ("Qualifying item", seat.practice_end, seat.screening_end),
+        ("Item", seat.screening_end, len(seat.order)),
+    )
+    part, start, end = next(part for part in parts if position < part[2])
+    choices = seat.choices(position)
+    # Pressing 1 must not give the label 0, so labels of one character are their own keys.
+    are_keys = all(len(value) == 1 and value.isascii() for value in choices)
+    keys = (
+        [value.lower() for value in choices] if are_keys else [*"123456789", *[""] * len(choices)]
+    )
+    return {
+        "heading": f"{part} {position - start + 1} of {end - start}",
         "position": position,
-        "total": total,
-        "error": error,
+        "total": len(seat.order),
+        "texts": seat.texts(position),
+        "choices": list(zip(choices, choices.values(), keys, strict=False)),
+        "shows_keys": not are_keys,
+        "is_long": any(len(text) > 24 for text in choices.values()),
     }
-    return render(request, "annotations/annotate.html", context, status=400 if error else 200)

@@ -1,95 +1,144 @@
-from collections.abc import Callable
+import time
+from typing import Any
 
-from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db.models import Count, Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from annotations.actions import Refused, items, responses, studies
-from annotations.forms import ItemsForm, ResponsesForm, StudyForm
-from annotations.models import Answer, Participant, Study
-from annotations.views import AuthenticatedRequest, bound, errors_to, find_study, require
-from scalewright.tasks.kinds import KINDS
+from annotations.actions import responses, studies, study_files
+from annotations.analysis.dashboard import dashboard
+from annotations.analysis.tally import Tally
+from annotations.dealing import Deck
+from annotations.forms.studies import ImportForm, NewStudyForm, ResponsesForm, SettingsForm
+from annotations.models import Participant, Study
+from annotations.views import (
+    AuthenticatedRequest,
+    bound,
+    errors_shown,
+    errors_to,
+    find_study,
+    require,
+    succeed,
+)
+
+REFRESH_SECONDS = 5
+REFRESH_LOAD = 0.05  # of one core, so that watching a large study does not slow its annotators
 
 
 def index(request: AuthenticatedRequest) -> HttpResponse:
     require(request.user.is_researcher)
     mine = Study.objects.managed_by(request.user).select_related("owner").order_by("-pk")
-    context = {"studies": mine.annotate(n_participants=Count("participants"))}
+    real = ~Q(participants__source=Participant.Source.PREVIEW)
+    context = {"studies": mine.annotate(n_participants=Count("participants", filter=real))}
     return render(request, "annotations/studies.html", context)
 
 
 def create(request: AuthenticatedRequest) -> HttpResponse:
     require(request.user.is_researcher)
-    form = StudyForm(**bound(request))
+    form = NewStudyForm(**bound(request))
     if form.is_valid():
-        return redirect(studies.create_study(**form.cleaned_data, actor=request.user))
-    return render(
-        request, "form.html", {"form": form, "title": "New study", "submit": "Create study"}
-    )
+        with errors_to(form):
+            return redirect(studies.create_study(**form.cleaned_data, actor=request.user))
+    context = {"form": form, "title": "New study", "submit": "Create study"}
+    return render(request, "form.html", context)
+
+
+def import_file(request: AuthenticatedRequest) -> HttpResponse:
+    require(request.user.is_researcher)
+    form = ImportForm(**bound(request))
+    if form.is_valid():
+        with errors_to(form):
+            return redirect(study_files.import_study(form.cleaned_data["file"], actor=request.user))
+    context = {"form": form, "title": "Import a study", "submit": "Import"}
+    return render(request, "form.html", context)
 
 
 def detail(request: AuthenticatedRequest, study_id: int) -> HttpResponse:
     study = find_study(request, study_id)
-    page = Paginator(study.items.all(), 10).get_page(request.GET.get("page"))
-    key = study.keys.last()
     context = {
-        "study": study,
-        "page": page,
-        "items": [(item, key and key.gold.get(item.name)) for item in page],
-        "n_checks": study.items.filter(is_check=True).count(),
-        "n_answers": Answer.objects.filter(item__study=study).count(),
-        "people": study.participants.aggregate(
-            started=Count("pk"),
-            finished=Count("finished_at"),
-            simulated=Count("pk", filter=Q(source=Participant.Source.SIMULATED)),
+        "link": request.build_absolute_uri(study.get_join_url()),
+        "roles": dict(
+            study.items.filter(excluded="").values_list("role").annotate(Count("pk")).order_by()
         ),
         "uploads": study.uploads.annotate(size=Count("participants")).order_by("pk"),
-        "link": request.build_absolute_uri(study.get_join_url()),
+        "simulated": study.participants.filter(source=Participant.Source.SIMULATED).count(),
         "history": study.history.select_related("actor")[:50],
     }
-    return render(request, "annotations/study.html", context)
+    if study.state == Study.State.DRAFT:
+        context |= {"deck": Deck(study), "obstacle": studies.obstacle(study)}
+        context["will_add_check"] = studies.lacks_checks(study)
+    return render(request, "annotations/study.html", context | _figures(study))
 
 
-def edit(request: AuthenticatedRequest, study_id: int) -> HttpResponse:
+def live(request: AuthenticatedRequest, study_id: int) -> HttpResponse:
+    return render(request, "annotations/_dashboard.html", _figures(find_study(request, study_id)))
+
+
+def _figures(study: Study) -> dict[str, Any]:
+    start = time.perf_counter()
+    figures = dashboard(Tally(study))
+    wait = max(REFRESH_SECONDS, (time.perf_counter() - start) / REFRESH_LOAD)
+    reported = study.reports.values("item").distinct().count()
+    return {"study": study, "figures": figures, "reported": reported, "refresh": str(round(wait))}
+
+
+def settings(request: AuthenticatedRequest, study_id: int) -> HttpResponse:
     study = find_study(request, study_id)
-    initial = {"title": study.title, "kind": study.kind, "instructions": study.instructions}
-    form = StudyForm(**bound(request), initial=initial)
+    form = SettingsForm(study, request.user, **bound(request))
     if form.is_valid():
         with errors_to(form):
-            studies.edit_study(study, **form.cleaned_data, actor=request.user)
+            studies.edit_study(study, **form.settings(), actor=request.user)
+            succeed(request, "saved the settings")
             return redirect(study)
-    context = {"study": study, "form": form, "title": "Edit the study", "submit": "Save"}
-    return render(request, "form.html", context)
+    context = {"study": study, "form": form, "is_owner": study.is_owned_by(request.user)}
+    return render(request, "annotations/settings.html", context)
 
 
-def upload_items(request: AuthenticatedRequest, study_id: int) -> HttpResponse:
-    study, form = find_study(request, study_id), ItemsForm(**bound(request))
-    title = "Upload items"
-    if study.state != Study.State.DRAFT:
-        title = "Correct gold labels"
-        del form.fields["labels"]
-    if form.is_valid():
-        with errors_to(form):
-            done = items.upload_items(study, **form.cleaned_data, actor=request.user)
-            messages.success(request, f"{done.capitalize()}.")
-            return redirect(study)
-    context = {"study": study, "form": form, "kind": KINDS[study.kind]}
-    return render(
-        request,
-        "annotations/upload_items.html",
-        context | {"title": title, "submit": "Upload"},
-    )
+@require_POST
+def change_state(request: AuthenticatedRequest, study_id: int, move: str) -> HttpResponse:
+    study = find_study(request, study_id)
+    with errors_shown(request):
+        studies.MOVES[move](study, actor=request.user)
+    return redirect(study)
+
+
+@require_POST
+def collaborators(request: AuthenticatedRequest, study_id: int) -> HttpResponse:
+    study, data = find_study(request, study_id), request.POST
+    with errors_shown(request):
+        name = data.get("remove") or data.get("username", "")
+        studies.set_collaborator(study, name, wanted="remove" not in data, actor=request.user)
+        succeed(request, "saved the collaborators")
+    return redirect("edit-study", study.pk)
+
+
+@require_POST
+def copy(request: AuthenticatedRequest, study_id: int) -> HttpResponse:
+    study = find_study(request, study_id)
+    with errors_shown(request):
+        study = study_files.copy_study(study, actor=request.user)
+        succeed(request, "this is the copy: the same settings and items, without answers")
+    return redirect(study)
+
+
+@require_POST
+def delete(request: AuthenticatedRequest, study_id: int) -> HttpResponse:
+    study = find_study(request, study_id)
+    with errors_shown(request):
+        studies.delete_draft(study, actor=request.user)
+        succeed(request, f"deleted “{study}”")
+        return redirect("studies")
+    return redirect(study)
 
 
 def upload_responses(request: AuthenticatedRequest, study_id: int) -> HttpResponse:
     study, form = find_study(request, study_id), ResponsesForm(**bound(request))
     if form.is_valid():
         with errors_to(form):
-            done = responses.upload_responses(study, **form.cleaned_data, actor=request.user)
-            messages.success(request, f"{done.capitalize()}.")
+            succeed(
+                request, responses.upload_responses(study, **form.cleaned_data, actor=request.user)
+            )
             return redirect(study)
     context = {"study": study, "form": form, "title": "Upload responses", "submit": "Upload"}
     return render(request, "annotations/upload_responses.html", context)
@@ -100,17 +149,5 @@ def remove_upload(request: AuthenticatedRequest, study_id: int, upload_id: int) 
     study = find_study(request, study_id)
     upload = get_object_or_404(study.uploads, pk=upload_id)
     responses.remove_upload(upload, actor=request.user)
-    messages.success(request, f"Removed the responses from {upload}.")
-    return redirect(study)
-
-
-@require_POST
-def change_state(
-    request: AuthenticatedRequest, study_id: int, action: Callable[..., None]
-) -> HttpResponse:
-    study = find_study(request, study_id)
-    try:
-        action(study, actor=request.user)
-    except Refused as refusal:
-        messages.error(request, str(refusal))
+    succeed(request, f"removed the responses from {upload}")
     return redirect(study)

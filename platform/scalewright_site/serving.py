@@ -9,12 +9,14 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import cast
 
 import django
 from django.conf import settings
 from django.core.management import call_command
 from django.core.wsgi import get_wsgi_application
-from waitress.server import create_server
+from waitress.channel import HTTPChannel
+from waitress.server import TcpWSGIServer, create_server
 
 from scalewright import InputError
 from scalewright_site.celery import TETHERED, app
@@ -24,6 +26,20 @@ WORKER = [
     *("worker", "--pool", "threads", "--concurrency", "2", "--loglevel", "WARNING"),
     *("--without-gossip", "--without-mingle", "--without-heartbeat"),
 ]
+
+
+class _Channel(HTTPChannel):
+    def writable(self) -> bool:
+        """Not while a request's thread is sending, which wakes the main loop if it needs to.
+
+        Otherwise the loop spins on this socket, holding the interpreter lock that the thread is
+        waiting for. With a hundred annotators, that is five times the cost of their requests.
+        """
+        if 0 < self.total_outbufs_len <= self.adj.outbuf_high_watermark:
+            if not self.outbuf_lock.acquire(blocking=False):
+                return False
+            self.outbuf_lock.release()
+        return bool(super().writable())
 
 
 def prepare_database() -> None:
@@ -74,9 +90,13 @@ def running_site(host: str, port: int) -> Iterator[Site]:
                 get_wsgi_application(),
                 sockets=[listener],
                 threads=8,
+                # Each annotator's browser keeps a connection open, and select() cannot watch many.
+                connection_limit=900,
+                asyncore_use_poll=True,
                 # Twice the forms' limit, so that a slightly large file gets their explanation.
                 max_request_body_size=2 * settings.MAX_UPLOAD_BYTES,
             )
+            cast(TcpWSGIServer, server).channel_class = _Channel
             threading.Thread(target=server.run, daemon=True).start()
             yield site
             print(f"Data is in {settings.HOME}. Press Ctrl+C to stop.", flush=True)

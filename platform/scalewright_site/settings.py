@@ -30,6 +30,7 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.staticfiles",
     "django_htmx",
+    "ninja",  # so that the API's docs page comes from here, not from a CDN
     "annotations",
     "scales",
     "scalewright_site",
@@ -47,10 +48,11 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]
 ROOT_URLCONF = "scalewright_site.urls"
+TEMPLATE_ROOT = _ASSETS / "templates"
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
-        "DIRS": [_ASSETS / "templates"],
+        "DIRS": [TEMPLATE_ROOT],
         "OPTIONS": {
             "context_processors": [
                 "django.template.context_processors.request",
@@ -72,7 +74,7 @@ if "sqlite" in DATABASES["default"]["ENGINE"]:
     DATABASES["default"]["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
         "timeout": 60,
-        "init_command": "PRAGMA journal_mode=WAL",
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA secure_delete=ON",
     }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
@@ -94,9 +96,15 @@ LOGIN_REDIRECT_URL = LOGOUT_REDIRECT_URL = "home"
 
 MEDIA_ROOT = HOME / "files"
 MAX_UPLOAD_BYTES = 50_000_000
+DATA_UPLOAD_MAX_MEMORY_SIZE = 10_000_000  # a request through the API may name every item
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [_ASSETS / "static", str(files("scalewright.report") / "static")]
 WHITENOISE_USE_FINDERS = True  # so there is no collectstatic step
+WHITENOISE_MAX_AGE = 365 * 24 * 3600
+STORAGES = {
+    "default": {"BACKEND": "django.core.files.storage.FileSystemStorage"},
+    "staticfiles": {"BACKEND": "scalewright_site.assets.VersionedStorage"},
+}
 
 TIME_ZONE = "UTC"
 USE_I18N = False

@@ -4,6 +4,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import include, path
 
+from scalewright_site import api
+
 
 @login_not_required
 def home(request: HttpRequest) -> HttpResponse:
@@ -20,8 +22,9 @@ def health(request: HttpRequest) -> HttpResponse:
 
 
 urlpatterns = [
+    path("", include("annotations.urls")),
     path("", home, name="home"),
     path("healthz", health, name="health"),
-    path("", include("annotations.urls")),
+    path("api/", api.urls),
     path("", include("scales.urls")),
 ]

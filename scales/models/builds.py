@@ -16,7 +16,9 @@ class BuildQuerySet(models.QuerySet["Build"]):
 
     def for_listing(self) -> "BuildQuerySet":
         related = self.select_related("job", "study", "publication")
-        return related.defer("snapshot", "result", "job__log").order_by("-pk")
+        return related.defer(
+            "snapshot", "result", "people_left_out", "items_left_out", "job__log"
+        ).order_by("-pk")
 
 
 class Build(models.Model):
@@ -33,7 +35,9 @@ class Build(models.Model):
     # The worker fills in the rest.
     snapshot = models.BinaryField(null=True)
     sources = models.JSONField(default=dict)  # respondents, by Participant.Source
-    failed_checks = models.PositiveIntegerField(default=0)  # people left out for that
+    # By reason. The pseudonyms say who is missing from the snapshot, and nothing of who is in it.
+    people_left_out = models.JSONField(default=dict)
+    items_left_out = models.JSONField(default=dict)
     verdict = models.CharField(max_length=40, blank=True)
     result = models.TextField(blank=True)  # JSON, as text: PostgreSQL's own would reorder keys
 
@@ -58,4 +62,4 @@ class Build(models.Model):
         return "simulated" in self.sources
 
     def texts(self) -> dict[str, dict[str, str]]:
-        return {item.name: item.texts for item in self.study.items.all()}
+        return {item.name: item.texts for item in self.study.items.exclude(role="spare")}

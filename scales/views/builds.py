@@ -31,7 +31,10 @@ def review(request: AuthenticatedRequest) -> HttpResponse:
 
 def start(request: AuthenticatedRequest, study_id: int) -> HttpResponse:
     study = find_study(request, study_id)
-    form = BuildForm(**bound(request), initial={"by_label": len(study.labels) > 1})
+    form = BuildForm(
+        **bound(request),
+        initial={"by_label": len(study.labels) > 1 and not study.item_kind.has_own_labels},
+    )
     if form.is_valid():
         with errors_to(form):
             return redirect(builds.start_build(study, **form.cleaned_data, actor=request.user))

@@ -1,68 +1,236 @@
-"""Read a study's items: an id, the text, the gold label, and whether it is an attention check."""
+"""Read a study's items from a table, reporting every row that cannot be used."""
 
-from dataclasses import dataclass
+import json
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from typing import TypeAlias
 
-from scalewright.errors import InputError
+from scalewright.errors import InputError, count, some_of
 from scalewright.formats.files import Source
-from scalewright.formats.keys import GOLD, with_key_header
-from scalewright.formats.tables import ITEM_OR_ID, Table, read_table
-from scalewright.tasks.key import CODES, plain
-from scalewright.tasks.kinds import KINDS, Kind
+from scalewright.formats.keys import GOLD
+from scalewright.formats.tables import ITEM_OR_ID, UNSTORABLE, Table, heading, read_table
+from scalewright.tasks.key import CODES, MISSING, plain
+from scalewright.tasks.kinds import Content, Field, Kind
 
-CHECK = ("check", "attention_check", "is_check")
-_FLAGS = {**CODES, "yes": 1, "y": 1, "x": 1, "no": 0, "n": 0, "": 0}
+Columns: TypeAlias = Mapping[str, Sequence[str]]  # a field's name → the headers that hold it
+
+MAX_ITEMS = 50_000
+MAX_LABELS = 200
+MAX_ID_LENGTH = 200
+MAX_TAG_VALUES = 50
+
+ITEM = Field("item", (*ITEM_OR_ID, "uid"), optional=True)
+ABOUT = (
+    Field("gold", (*GOLD, "answer_key"), optional=True),
+    Field("role", ("check", "attention_check", "is_check"), optional=True),
+    Field("set", (), optional=True),
+    Field("feedback", (), optional=True),
+)
+NO_GOLD = {*MISSING, "-"}  # SNLI writes a dash where its annotators had no majority
+
+
+class Role(StrEnum):
+    TEST = "test"  # what the study is about
+    CHECK = "check"
+    SCREENING = "screening"
+    PRACTICE = "practice"
+    SPARE = "spare"  # kept, but shown to nobody
+
+    @property
+    def needs_gold(self) -> bool:
+        return self not in (Role.TEST, Role.SPARE)
+
+
+_FLAGS = {**CODES, "yes": 1, "y": 1, "x": 1, "no": 0, "n": 0}
+_ROLES = {role.value: role for role in Role} | {"attention check": Role.CHECK}
+_ROLES |= {flag: Role.CHECK if value else Role.TEST for flag, value in _FLAGS.items()}
 
 
 @dataclass(frozen=True)
 class ItemRow:
-    id: str | None  # None if the file has no id column
-    content: dict[str, str]  # empty if the file is only a key
-    gold: str
-    is_check: bool
     place: str
+    name: str
+    content: Content  # empty if the file is only a key. Before `check_items`, each field's cells.
+    gold: str = ""
+    role: str = ""
+    set: str = ""
+    feedback: str = ""
+    excluded: str = ""
+    tags: dict[str, str] = field(default_factory=dict)  # columns that a sample can be drawn by
 
 
-def read_items(source: Source, kind: Kind) -> list[ItemRow]:
-    """Read a table with the kind's text columns and `gold`, or a bare key."""
+@dataclass(frozen=True)
+class Items:
+    rows: list[ItemRow]  # those without a problem
+    labels: list[str]
+    problems: list[str]  # one for each other row
+    columns: Columns = field(default_factory=dict)  # that they were read from
+
+    def require_sound(self) -> None:
+        if self.problems:
+            more = len(self.problems) - 5
+            rest = f" And {count(more, 'more row')}." if more > 0 else ""
+            raise InputError(" ".join(self.problems[:5]) + rest)
+
+
+def fields_of(kind: Kind) -> tuple[Field, ...]:
+    return (ITEM, *kind.fields, *ABOUT)
+
+
+def item_table(source: Source) -> Table:
+    """Read any table. A key may have no header, which shows as its first label coming again."""
     table = read_table(source)
-    found = [
-        other
-        for other in KINDS.values()
-        if any(table.find(field.name, *field.aliases) is not None for field in other.fields)
-    ]
-    if found and kind not in found:
-        raise InputError(
-            f"{table.name} has the columns for the kind of item '{found[0].title}', and the "
-            f"study's is '{kind.title}'. Edit the study, or rename the columns."
-        )
-    texts = {}
-    if found or len(table.header) - (table.find(*CHECK) is not None) != 2:
-        texts = {field.name: table.require(field.name, *field.aliases) for field in kind.fields}
-    else:
-        table = with_key_header(table)
+    is_key = len(table.header) == 2 and plain(table.header[1]) in map(plain, table.cells[:, 1])
+    return table.under(["item", "gold"]) if is_key else table
+
+
+def guess_columns(table: Table, kind: Kind) -> Columns:
+    return {field.name: _guess(table, field) for field in fields_of(kind)}
+
+
+def _guess(table: Table, field: Field) -> list[str]:
+    """Nested JSON gives headers like `example.premise`, which match by their last part."""
+    for names in (table.headings, [heading(text.rpartition(".")[2]) for text in table.header]):
+        for wanted in map(heading, (field.name, *field.aliases)):
+            if names.count(wanted) == 1:
+                return [table.header[names.index(wanted)]]
+    spread = [h for h in table.header if field.pattern and re.fullmatch(field.pattern, heading(h))]
+    spread *= len(spread) > 1
+    return sorted(spread, key=lambda text: (len(heading(text)), heading(text)))
+
+
+def read_items(
+    table: Table,
+    kind: Kind,
+    columns: Columns | None = None,
+    *,
+    labels: Sequence[str] = (),
+    role: Role = Role.TEST,
+    first_number: int = 1,
+) -> Items:
+    """Read the named `columns`, and guess the others. `role` is for rows that state none.
+
+    Without an id column, items are numbered from `first_number`.
+    """
     if not len(table.cells):
         raise InputError(f"{table.name} has a header and no items.")
-    gold, id_column = table.require(*GOLD), table.find(*ITEM_OR_ID)
-    ids = None if id_column is None else table.ids(id_column, "item")
-    items = []
-    for row, (cells, is_check) in enumerate(zip(table.cells, _checks(table), strict=True)):
-        for name, column in {**texts, "gold label": gold}.items():
-            if not cells[column]:
-                raise InputError(f"{table.place(row)}: the {name} is blank.")
-        content = {name: cells[column] for name, column in texts.items()}
-        items.append(
-            ItemRow(ids[row] if ids else None, content, cells[gold], is_check, table.place(row))
-        )
-    return items
-
-
-def _checks(table: Table) -> list[bool]:
-    if (column := table.find(*CHECK)) is None:
-        return [False] * len(table.cells)
-    flags = [_FLAGS.get(plain(cell)) for cell in table.cells[:, column]]
-    if None in flags:
-        row = flags.index(None)
+    if len(table.cells) > MAX_ITEMS:
         raise InputError(
-            f"{table.place(row)}: check must be yes or no, not '{table.cells[row, column]}'."
+            f"A study holds at most {MAX_ITEMS:,} items, and {table.name} has {len(table.cells):,}."
         )
-    return list(map(bool, flags))
+    columns = {**guess_columns(table, kind), **(columns or {})}
+    at = _positions(table, kind, columns)
+    tags = _tag_columns(table, used={column for found in at.values() for column in found})
+    votes = [c for c, h in enumerate(table.headings) if re.fullmatch(r"annotatorlabels|label\d", h)]
+    rows = []
+    for number, cells in enumerate(table.cells):
+        mine = {name: list(cells[found]) for name, found in at.items() if found}
+        name = mine.pop("item", [str(first_number + number)])[0]
+        about = {field.name: mine.pop(field.name, [""])[0] for field in ABOUT}
+        about["role"] = about["role"] or role
+        found = {table.header[column]: cells[column] for column in tags if cells[column]}
+        found |= _agreement(cells[votes], about["gold"])
+        rows.append(ItemRow(table.place(number), name, mine, tags=found, **about))
+    return replace(check_items(rows, kind, labels), columns=columns)
+
+
+def _positions(table: Table, kind: Kind, columns: Columns) -> dict[str, list[int]]:
+    fields = {field.name: field for field in fields_of(kind)}
+    if unknown := columns.keys() - fields.keys():
+        raise InputError(f"There is no field {some_of(unknown)}. There are {some_of(fields, 9)}.")
+    for name, headers in columns.items():
+        if len(headers) > 1 and not fields[name].pattern:
+            raise InputError(f"The {name} is read from one column, not from {some_of(headers)}.")
+        for header in headers:
+            if table.header.count(header) != 1:
+                many = "more than one" if header in table.header else "no"
+                raise InputError(f"{table.name} has {many} '{header}' column.")
+    is_key = len(table.header) <= 3 and all(columns[name] for name in ("item", "gold"))
+    is_key &= len(table.header) == sum(map(len, columns.values()))
+    if not is_key or any(columns[field.name] for field in kind.fields):
+        for text in kind.fields:
+            if not (columns[text.name] or text.optional):
+                raise InputError(
+                    f"{table.name} needs a column for the {text.name} of each item, since the "
+                    f"study's kind is '{kind.title}'. It has {some_of(table.header, 8)}."
+                )
+    if shown := [f.name for f in kind.fields if set(columns[f.name]) & set(columns["gold"])]:
+        raise InputError(f"The gold label's column cannot be shown as the {shown[0]} too.")
+    return {name: list(map(table.header.index, headers)) for name, headers in columns.items()}
+
+
+def _tag_columns(table: Table, used: set[int]) -> list[int]:
+    """Other columns are kept only if they sort the items into a few groups."""
+    values = {c: set(table.cells[:, c]) for c in range(len(table.header)) if c not in used}
+    return [
+        column
+        for column, found in values.items()
+        if table.header[column] not in ("", "gold")
+        and len(found) <= min(MAX_TAG_VALUES, len(table.cells) / 2)
+        and not any(len(text) > 60 or text.startswith("[") for text in found)
+    ]
+
+
+def _agreement(cells: Iterable[str], gold: str) -> dict[str, str]:
+    """How many of SNLI's own annotators gave the gold label: "4 of 5"."""
+    votes = [vote for cell in cells for vote in re.findall(r"[^\[\]\"', ]+", cell)]
+    return {"agreement": f"{votes.count(gold)} of {len(votes)}"} if gold in votes else {}
+
+
+def check_items(rows: Sequence[ItemRow], kind: Kind, labels: Sequence[str] = ()) -> Items:
+    """Settle each row's content, role and gold label, or say what is wrong with it."""
+    problems: dict[int, str] = {}
+    sound: dict[int, ItemRow] = {}
+    places: dict[str, str] = {}
+    listed = set(map(plain, labels))
+    has_text = any(row.content for row in rows)
+    for at, row in enumerate(rows):
+        try:
+            if places.setdefault(row.name, row.place) != row.place and row.name:
+                raise InputError(f"item '{row.name}' is also on {places[row.name].split(', ')[-1]}")
+            content = kind.content(row.content) if has_text else {}
+            sound[at] = _settled(row, content, listed | set(map(plain, content.get("options", ()))))
+        except InputError as error:
+            problems[at] = str(error)
+
+    contents, golds = [r.content for r in sound.values()], [r.gold for r in sound.values()]
+    if not labels or (kind.has_own_labels and has_text):
+        labels = max(kind.labels(contents, golds), list(labels), key=len)
+    check_labels(labels)
+    good = []
+    for (at, row), gold in zip(
+        sound.items(), kind.read_golds(contents, golds, labels), strict=True
+    ):
+        if row.gold and gold is None:
+            valid = kind.choices(row.content, labels).values() or labels
+            problems[at] = (
+                f"the gold label {some_of([row.gold])} is not one of {some_of(valid, 12)}"
+            )
+        else:
+            good.append(replace(row, gold=gold or ""))
+    reports = [f"{rows[at].place}: {problem}." for at, problem in sorted(problems.items())]
+    return Items(good, list(labels), reports)
+
+
+def _settled(row: ItemRow, content: Content, answers: set[str]) -> ItemRow:
+    if not row.name:
+        raise InputError("the item id is blank")
+    if max(len(row.name), len(row.set)) > MAX_ID_LENGTH:
+        raise InputError(f"an id has at most {MAX_ID_LENGTH} characters")
+    if UNSTORABLE.search(json.dumps(content, ensure_ascii=False).replace("\\u0000", "\0")):
+        raise InputError("the text has a NUL, or half of a character")
+    if (role := _ROLES.get(plain(row.role))) is None:
+        raise InputError(f"the role must be one of {some_of(Role)}, not {some_of([row.role])}")
+    gold = "" if plain(row.gold) in NO_GOLD - answers else row.gold
+    if role.needs_gold and not gold:
+        raise InputError(f"a {role} item needs a gold label")
+    return replace(row, content=content, gold=gold, role=role)
+
+
+def check_labels(labels: Sequence[str]) -> None:
+    if len(labels) > MAX_LABELS:
+        raise InputError(f"A study has at most {MAX_LABELS} labels, and this has {len(labels):,}.")
+    if len(set(filter(None, map(plain, labels)))) < len(labels):
+        raise InputError("List each label once, and leave none blank.")

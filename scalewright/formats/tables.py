@@ -4,6 +4,7 @@ import io
 import json
 import re
 import zipfile
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -27,6 +28,7 @@ from scalewright.formats.files import (
 ITEM = ("item", "item_id", "pair_id", "question_id", "qid", "task", "task_id")
 ITEM_OR_ID = (*ITEM, "id")  # in a file of responses, `id` is the respondent
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+UNSTORABLE = re.compile("[\0\ud800-\udfff]")  # JSON can spell these, and databases refuse them
 
 
 def heading(text: str) -> str:
@@ -70,17 +72,6 @@ class Table:
         """For a file with no header: read its first row as data, under these names."""
         cells = np.vstack([np.array(self.header, dtype=object), self.cells])
         return Table(self.name, header, cells, np.insert(self.row_numbers, 0, 0))
-
-    def ids(self, column: int, noun: str) -> list[str]:
-        """A column in which every cell must be filled, and different."""
-        ids = self.cells[:, column]
-        if (blank := ids == "").any():
-            raise InputError(f"{self.place(int(blank.argmax()))}: the {noun} id is blank.")
-        if (again := pd.Index(ids).duplicated()).any():
-            row = int(again.argmax())
-            first = self.row_numbers[1:][ids == ids[row]][0]
-            raise InputError(f"{self.place(row)}: {noun} '{ids[row]}' is also on row {first}.")
-        return list(ids)
 
 
 def read_table(source: Source) -> Table:
@@ -144,10 +135,8 @@ def _json_lines(name: str, text: str) -> Table:
             record = None
         if not isinstance(record, dict):
             raise InputError(f"{name}, line {number} is not a JSON object.")
-        records.append({k: "" if v is None else str(v).strip() for k, v in record.items()})
-        if "\\u" in line and re.search(
-            "[\0\ud800-\udfff]", "".join([*record, *records[-1].values()])
-        ):
+        records.append(dict(_flattened(record)))
+        if "\\u" in line and UNSTORABLE.search("".join([*records[-1], *records[-1].values()])):
             raise InputError(f"{name}, line {number} has a NUL, or half of a character.")
         numbers.append(number)
     header = list({column: None for record in records for column in record})
@@ -156,3 +145,14 @@ def _json_lines(name: str, text: str) -> Table:
     require_cells(name, len(header) * len(records))
     cells = np.array([[record.get(column, "") for column in header] for record in records], object)
     return Table(name, header, cells, np.array(numbers))
+
+
+def _flattened(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    """An object inside a record becomes columns such as `example.premise`. The rest stays JSON."""
+    for name, value in record.items():
+        if isinstance(value, dict) and not prefix:
+            yield from _flattened(value, f"{name}.")
+        elif isinstance(value, dict | list):
+            yield prefix + name, json.dumps(value, ensure_ascii=False)
+        else:
+            yield prefix + name, "" if value is None else str(value).strip()

@@ -9,7 +9,7 @@ import pytest
 import scalewright
 from scalewright import InputError, read_key, read_predictions, read_responses
 from scalewright.formats import files
-from scalewright.formats.items import read_items
+from scalewright.formats.items import item_table, read_items
 from scalewright.tasks.kinds import PAIR
 from tests.support import crowd, file, labelled_crowd
 
@@ -55,10 +55,9 @@ def test_every_way_of_saving_gives_the_clean_result(save):
     assert graded(read_responses(save(LONG), KEY)) == GRADED
     pairs = "".join(f"{item},{gold}\n" for item, gold in KEY.items())
     assert read_key(save(pairs)).gold == read_key(save("Item,Gold\n" + pairs)).gold == KEY
-    (item,) = read_items(
-        save("pairID,sentence1,sentence2,gold_label\n007,A b.,C d.,neutral\n"), PAIR
-    )
-    assert (item.id, item.content, item.gold) == (
+    table = item_table(save("pairID,sentence1,sentence2,gold_label\n007,A b.,C d.,neutral\n"))
+    (item,) = read_items(table, PAIR).rows
+    assert (item.name, item.content, item.gold) == (
         "007",
         {"premise": "A b.", "hypothesis": "C d."},
         "neutral",

@@ -1,16 +1,31 @@
+import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
 import scalewright
-from annotations.actions import annotating
+from annotations.actions.annotators import decide
+from annotations.actions.items import Reading, exclude_items, upload_items
+from annotations.actions.keys import key_by_crowd
 from annotations.actions.responses import upload_responses
 from annotations.models import Job
 from scales import snapshots
 from scales.actions.builds import start_build
+from scales.actions.publishing import publish
 from scales.models import Build
 from scales.tasks import run_build
 from scalewright import InputError
-from tests.support import DISCARDED, LABELS, at_once, file, labelled_crowd
+from tests.support import (
+    DISCARDED,
+    LABELS,
+    at_once,
+    crowd,
+    file,
+    import_items,
+    items_csv,
+    labelled_crowd,
+    work,
+)
 
 
 def test_the_site_builds_what_the_library_builds(build):
@@ -28,11 +43,9 @@ def test_the_papers_files_through_the_pages(
 ):
     client.force_login(researcher)
     page = empty_study.get_absolute_url()
-    for form, name in (
-        ("items", f"group_{group}.txt"),
-        ("responses", f"irt_file_{group}_coded.csv"),
-    ):
-        client.post(f"{page}{form}/", {"file": file((nli / name).read_bytes(), name)})
+    key, coded = (nli / name for name in (f"group_{group}.txt", f"irt_file_{group}_coded.csv"))
+    import_items(client, empty_study, file(key.read_bytes(), key.name))
+    client.post(f"{page}responses/", {"file": file(coded.read_bytes(), coded.name)})
     client.post(f"{page}build/", {"by_label": "on", "exclude": "\n".join(DISCARDED) * (group == 5)})
     run_build(Build.objects.get().job_id)
     subsets = Build.objects.get().outcome.subsets
@@ -78,13 +91,53 @@ def test_a_snapshot_says_nothing_of_who_came_when(build):
 
 @pytest.mark.parametrize("attentive", [True, False])
 def test_one_annotator_is_too_little_data(study, finish, attentive):
-    participant, gold = annotating.join(study), study.keys.last().gold
-    for position, item in enumerate(participant.order):
-        right = gold[study.items.get(pk=item).name]
-        annotating.answer(participant, position, LABELS[LABELS.index(right) - (not attentive)])
+    check = study.items.get(role="check").name
+    person = work(study, wrong=[] if attentive else [check])
     build = finish(study)
     assert (build.verdict, build.n_respondents) == ("too little data", attentive)
-    assert build.failed_checks == (not attentive)
+    assert build.people_left_out == (
+        {} if attentive else {"failed attention checks": [str(person)]}
+    )
+    assert build.items_left_out == {"check item": [check]}
+
+
+def test_a_build_says_what_it_left_out_and_why(client, study, researcher, finish):
+    upload_responses(study, file(labelled_crowd(300)[0].to_csv()), actor=researcher)
+    first = study.annotators.first()
+    decide(study, [first.pk], include=False, reason="A bot", actor=researcher)
+    exclude_items(study, ["q3"], "Garbled", actor=researcher)
+    build = finish(study, exclude=["q3"])
+    assert (build.n_respondents, "q3" in build.outcome.scale.pool) == (299, False)
+    client.force_login(researcher)
+    html = client.get(build.get_absolute_url()).text
+    assert f'(excluded by a researcher)</summary><p class="help link">{first}<' in html
+    assert "1 item (excluded: Garbled)" in html
+
+
+def test_items_that_the_crowd_cannot_key_are_left_out(empty_study, researcher, finish):
+    answers, key = labelled_crowd(400)
+    items = file(items_csv(dict.fromkeys(key, "")))
+    upload_items(empty_study, items, Reading(labels=LABELS), actor=researcher)
+    upload_responses(empty_study, file(answers.to_csv()), actor=researcher)
+    assert "No test item has a gold label" in finish(empty_study, by_label=False).job.error
+    key_by_crowd(empty_study, actor=researcher)
+    build = finish(empty_study, by_label=False)
+    keyed = empty_study.keys.last().gold
+    assert 10 < len(keyed) < 36
+    assert set(build.items_left_out["no gold label"]) == key.keys() - keyed.keys()
+
+
+def test_a_published_crowd_scale_carries_the_note(client, empty_study, researcher, admin, finish):
+    right = crowd(600, 40)[0]
+    answers = pd.DataFrame(np.where(right == (np.arange(40) % 2), "yes", "no")).add_prefix("q")
+    items = file(items_csv(dict.fromkeys(answers, "")))
+    upload_items(empty_study, items, Reading(labels=["yes", "no"]), actor=researcher)
+    answers = answers.loc[:, right.mean(axis=0) > 0.55]
+    upload_responses(empty_study, file(answers.to_csv()), actor=researcher)
+    key_by_crowd(empty_study, actor=researcher)
+    publication = publish(finish(empty_study, by_label=False), actor=admin)
+    assert "measures agreement with the crowd" in publication.load().notes[0]
+    assert "measures agreement with the crowd" in client.get(publication.get_absolute_url()).text
 
 
 def test_a_build_that_makes_no_sense_is_refused(draft, researcher):

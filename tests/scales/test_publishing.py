@@ -40,7 +40,7 @@ def test_publishing_closes_the_study_and_reveals_no_person_or_check(build, admin
     publication = publish(build, actor=admin)
     assert Study.objects.get().state == "closed"
     public = publication.scale_file.read() + publication.items_file.read()
-    private = [build.study.items.get(is_check=True).name, "you are reading", '"p17"']
+    private = [build.study.items.get(role="check").name, "you are reading", '"p17"']
     assert not [text for text in private if text.encode() in public]
 
 

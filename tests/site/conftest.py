@@ -3,6 +3,7 @@
 import os
 import re
 import secrets
+import shutil
 import subprocess
 import sys
 import time
@@ -11,6 +12,7 @@ from urllib.parse import urlsplit
 
 import psycopg
 import pytest
+from playwright.sync_api import sync_playwright
 
 # CI also points this at a copy installed from a wheel.
 COMMAND = [
@@ -73,3 +75,14 @@ def start(environment, tmp_path):
         process.wait(30)
     for _, log in processes:
         assert "Traceback" not in log.read_text(), log.read_text()
+
+
+@pytest.fixture
+def new_page():
+    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.skip("Chromium is not on PATH")
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=quiet)
+        yield browser.new_page  # each has its own cookies
+        browser.close()

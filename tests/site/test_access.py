@@ -7,22 +7,29 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.urls import get_resolver, reverse
 
-from annotations.actions import annotating, studies
+from annotations.actions import entering, studies
+from annotations.actions.accounts import create_token
 from annotations.models import Job, User
 from scales.actions.publishing import publish
+from tests.support import file
 
 ROLES = ["stranger", "annotator", "rival", "owner", "admin"]
 # Each page, under the first of the roles that may use it.
 PAGES = {
     "stranger": "home health sign-in sign-in-link join annotate scales scale download-scale "
     "download-items",
-    "annotator": "password sign-out",
-    "rival": "studies new-study",
+    "annotator": "password sign-out revoke-token",
+    "rival": "studies new-study import-study tokens",
     "owner": "study edit-study upload-items upload-responses open-study close-study start-build "
-    "remove-upload build build-progress build-report",
+    "remove-upload build build-progress build-report dashboard collaborators copy-study "
+    "delete-study pause-study preview items item preview-items sample correct-gold key-by-crowd "
+    "annotators annotator erase export study-file",
     "admin": "people review publish",
 }
-POST_ONLY = {"remove-upload", "sign-out", "open-study", "close-study", "publish"}
+POST_ONLY = {
+    *("remove-upload", "sign-out", "open-study", "close-study", "publish", "pause-study", "erase"),
+    *("revoke-token", "collaborators", "copy-study", "delete-study", "key-by-crowd"),
+}
 
 
 def test_every_page_is_in_the_table():
@@ -37,14 +44,16 @@ def test_each_role_reaches_only_its_own_pages(build, study, researcher, admin):
         "owner": researcher,
         "admin": admin,
     }
-    tokens = {"join": study.token, "annotate": annotating.join(study).token}
+    tokens = {"join": study.token, "annotate": entering.join(study).token}
     ids = {"study_id": study.pk, "build_id": build.pk, "scale_id": publish(build, actor=admin).pk}
     for least, names in PAGES.items():
         for name in names.split():
             ((_, parameters),) = get_resolver().reverse_dict[name][0]
-            values = ids | {"token": tokens.get(name, "x"), "user_id": 0}
+            values = ids | {"token": tokens.get(name, "x"), "user_id": 0, "token_id": 0}
+            values |= {"item_id": study.items.first().pk, "file_id": 0}
             for role in ROLES:
                 values["upload_id"] = study.uploads.create(is_graded=False).pk
+                values["person_id"] = study.annotators.exclude(source="link").first().pk
                 url = reverse(name, kwargs={key: values[key] for key in parameters})
                 client = Client()
                 if role in users:
@@ -56,6 +65,37 @@ def test_each_role_reaches_only_its_own_pages(build, study, researcher, admin):
                     refused = sent_away or response.status_code in (403, 404)
                     assert response.status_code < 500
                     assert refused != allowed, (name, role)
+
+
+def test_every_api_route_needs_the_token_of_someone_who_manages_the_study(client, study, admin):
+    rival = create_token("test", actor=User.objects.create_user("rival", role="researcher"))
+    values = {"study_id": study.pk, "move": "pause", "username": "rival", "respondent": "P1"}
+    body = {
+        "decide": {"respondents": [], "include": True, "reason": "r"},
+        "exclude": {"items": [], "reason": "r"},
+        "restore": {"items": []},
+        "items": {"items": []},
+        "sample": {"size": 1, "seed": 1},
+        "gold": {"gold": {}},
+    }
+    paths = client.get("/api/openapi.json").json()["paths"]
+    client.force_login(admin)  # a session is no token
+    assert len(paths) > 15
+    for path, methods in paths.items():
+        for method, described in methods.items():
+            sent = {
+                "data": body.get(path.rpartition("/")[2], {}),
+                "content_type": "application/json",
+            }
+            for token, status in (("", 401), ("sw_wrong", 401), (rival, 404)):
+                if "multipart/form-data" in described.get("requestBody", {}).get("content", ()):
+                    sent = {"data": {"file": file("a,b")}}
+                if token != rival or "{study_id}" in path:
+                    headers = {"Authorization": f"Bearer {token}"}
+                    response = getattr(client, method)(
+                        path.format(**values), **sent, headers=headers
+                    )
+                    assert response.status_code == status, (method, path)
 
 
 def test_a_rivals_lists_show_nothing_of_the_study(client, build):

@@ -117,7 +117,7 @@ def test_the_demo_builds_publishes_and_survives_a_restart(start, run, tmp_path):
         assert scales.startswith("http://127.0.0.1:")
         assert get("/healthz") == "ok"
         assert get(scales).count("simulated annotators") == 2
-        assert "There are 10 items" in get(join)
+        assert "Up to 10 items" in get(join)
         assert "Everyday inference" in get(sign_in)
         assert "the gold label may be wrong" in get("/builds/1/")
         (tmp_path / "demo.scale.json").write_text(get("/scales/2/download/"))

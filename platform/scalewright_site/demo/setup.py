@@ -21,9 +21,9 @@ FILES = Path(__file__).parent
 RESEARCHER, ADMIN = "demo-researcher", "demo-admin"
 INFERENCE = """Read the premise and take it to be true. Then judge the hypothesis.
 
-entailment: it must be true as well.
-contradiction: it cannot be true.
-neutral: it might or might not be true."""
+- **entailment**: it must be true as well.
+- **contradiction**: it cannot be true.
+- **neutral**: it might or might not be true."""
 REVIEWS = "Read each line from a restaurant review, and say how its writer felt."
 
 
@@ -62,8 +62,10 @@ def _create() -> None:
     actor = accounts.ensure_account(RESEARCHER, User.Role.RESEARCHER)
     rng = np.random.default_rng(2016)
 
-    def opened(title: str, kind: str, instructions: str, file: str) -> Study:
-        study = studies.create_study(title=title, kind=kind, instructions=instructions, actor=actor)
+    def opened(title: str, kind: str, instructions: str, file: str, **more: int) -> Study:
+        study = studies.create_study(
+            title=title, kind=kind, instructions=instructions, **more, actor=actor
+        )
         upload_items(study, FILES / file, actor=actor)
         studies.open_study(study, actor=actor)
         return study
@@ -78,7 +80,9 @@ def _create() -> None:
     add_crowd(inference, "inference.csv", size=1000, shared=0.3)
     reviews = opened("Restaurant reviews (simulated crowd)", "text", REVIEWS, "reviews.csv")
     add_crowd(reviews, "reviews.csv", size=700, shared=1.0)
-    opened("Try it: ten sentence pairs", "pair", INFERENCE, "open.csv")
+    opened(
+        "Try it: practice, screening and ten pairs", "pair", INFERENCE, "open.csv", screening_pass=2
+    )
 
     start_build(inference, by_label=True, actor=actor)
     start_build(reviews, by_label=False, actor=actor)

@@ -1,0 +1,77 @@
+"""Gold labels, from a researcher or from the crowd. Every change is a new version of the key."""
+
+from collections.abc import Mapping
+
+from django.db import transaction
+
+from annotations.actions import Refused, audit, lock_study, places
+from annotations.analysis.tally import Tally
+from annotations.models import Answer, Study, User
+from annotations.models.items import current_key
+from scalewright.errors import count, some_of
+from scalewright.evaluation.agreement import CROWD_KEY_VOTES
+from scalewright.formats.items import check_labels
+from scalewright.tasks.key import Key
+
+
+def save_key(study: Study, key: Key) -> None:
+    """Answers uploaded as 1 and 0 were graded by the old label, and cannot follow a new one."""
+    changed = {name for name, old in current_key(study).gold.items() if key.gold.get(name) != old}
+    graded = Answer.objects.filter(participant__upload__in=study.uploads.filter(is_graded=True))
+    if changed and (stuck := changed & set(graded.values_list("item__name", flat=True).distinct())):
+        raise Refused(
+            f"The answers to {some_of(sorted(stuck))} were uploaded as 1 and 0, so they cannot be "
+            "graded again. Exclude such an item, or remove that upload first."
+        )
+    study.keys.create(gold=key.gold, labels=key.labels, by_crowd=key.by_crowd)
+
+
+@transaction.atomic
+def correct_gold(study: Study, gold: Mapping[str, str], *, actor: User) -> str:
+    """Set these items' gold labels. Stored answers are graded by them from now on."""
+    study, kind = lock_study(study, actor), study.item_kind
+    old, contents = current_key(study), dict(study.items.values_list("name", "content"))
+    if not contents:
+        raise Refused("Upload the items first.")
+    # A key that covers the whole study may cover more. In a partial one, a strange id is a typo.
+    if (unknown := gold.keys() - contents.keys()) and contents.keys() - gold.keys():
+        raise Refused(f"The study has no item {some_of(sorted(unknown))}.")
+    names = [name for name in gold if name in contents]
+    labels = old.labels or Key.of({}, gold.values()).labels
+    check_labels(labels)
+    read = kind.read_golds([contents[n] for n in names], [gold[n] for n in names], labels)
+    new = {}
+    for name, label in zip(names, read, strict=True):
+        if label is None:
+            valid = some_of(kind.choices(contents[name], labels) or labels, 12)
+            raise Refused(f"Item '{name}': {some_of([gold[name]])} is not one of {valid}.")
+        new[name] = label
+    save_key(study, Key(old.gold | new, labels, [n for n in old.by_crowd if n not in new]))
+    places.settle(study)  # a corrected check can change who failed
+    changed = [name for name, label in new.items() if old.gold.get(name) != label]
+    done = f"set {count(len(changed), 'gold label')}"
+    audit(study, actor, "key.corrected", f"{done}: {some_of(changed, 20)}".rstrip(": "))
+    return done
+
+
+def key_by_crowd(study: Study, *, actor: User) -> str:
+    """Give each item without a gold label its clear majority. Doing it again counts afresh."""
+    # Outside the transaction, since on SQLite every annotator waits for it.
+    tally = Tally(study)
+    majority = tally.votes.crowd_key().gold if tally.key.labels else {}
+    with transaction.atomic():
+        study = lock_study(study, actor)
+        old = current_key(study)
+        given = old.given
+        wanted = [name for name in tally.test_items["name"] if name not in given]
+        new = {name: majority[name] for name in wanted if name in majority}
+        if not wanted:
+            raise Refused("Every test item has a gold label already.")
+        if not new and not old.by_crowd:
+            raise Refused(
+                f"No item without a gold label has {CROWD_KEY_VOTES} votes and a clear majority."
+            )
+        save_key(study, Key(given | new, old.labels, list(new)))
+        done = f"keyed {len(new):,} of {count(len(wanted), 'item')} by the crowd"
+        audit(study, actor, "key.by_crowd", done)
+    return done

@@ -1,0 +1,111 @@
+"""The figures on a study's dashboard, as plain data for the page and the API alike."""
+
+from typing import Any
+
+import pandas as pd
+
+from annotations.analysis.flags import flags
+from annotations.analysis.tally import Tally
+from annotations.dealing import Deck
+from annotations.models import Participant
+
+State = Participant.State
+Record = dict[str, Any]
+
+MOST_DISPUTED = 50
+
+
+def records(table: pd.DataFrame) -> list[Record]:
+    """With None where pandas has NaN, which JSON cannot spell."""
+    rows = table.astype(object).where(table.notna(), None).to_dict("records")
+    return [{str(name): value for name, value in row.items()} for row in rows]
+
+
+def _number(value: Any) -> float | None:
+    return None if pd.isna(value) else float(value)
+
+
+def funnel(tally: Tally) -> list[Record]:
+    """Each step from the link to a counted completion, and where those who fell away went."""
+    study, people = tally.study, tally.people[tally.people["source"] == Participant.Source.LINK]
+
+    def step(name: str, reached: pd.DataFrame, before: pd.DataFrame, by: str) -> Record:
+        lost = before.drop(reached.index)[by].value_counts()
+        words = dict(State.choices) | {State.WORKING: "Still working"}
+        exits = {str(words.get(str(why), why)).lower(): int(n) for why, n in lost.items()}
+        return {"step": name, "people": len(reached), "exits": exits}
+
+    eligible = people[people["state"] != State.INELIGIBLE]
+    passed = eligible[
+        (eligible["state"] != State.SCREENED_OUT)
+        & (eligible["position"] >= eligible["screening_end"])
+    ]
+    finished = passed[passed["state"] == State.FINISHED]
+    declined = {"declined": study.declines} if study.declines else {}
+    return [
+        {"step": "Arrived", "people": max(study.visits, len(people) + study.declines), "exits": {}},
+        {"step": "Consented", "people": len(people), "exits": declined},
+        step("Met the entry rules", eligible, people, "state"),
+        step("Passed screening", passed, eligible, "state"),
+        step("Finished", finished, passed, "state"),
+        step("Counted", finished[finished["left_out"] == ""], finished, "left_out"),
+    ]
+
+
+def item_figures(tally: Tally) -> pd.DataFrame:
+    """By test item: counted answers, their median seconds, the share right, and the top label."""
+    groups, items = tally.counted.groupby("item"), tally.test_items
+    table = pd.DataFrame({"item": items["name"], "gold": items["gold"]})
+    table["answers"] = groups.size().reindex(items.index, fill_value=0)
+    table["seconds"], table["right"] = groups["seconds"].median(), groups["right"].mean()
+    if tally.key.labels:
+        return table.join(tally.votes.items[["top", "share"]], on="item")
+    return table.assign(top=None, share=None)
+
+
+def dashboard(tally: Tally) -> Record:
+    per_item, people = item_figures(tally)["answers"], tally.people
+    measures = ("fleiss_kappa", "krippendorff_alpha", "majority", "supermajority")
+    votes = tally.votes if tally.key.labels else None
+    disputed = votes.disputed(tally.key).reset_index(names="item") if votes else pd.DataFrame()
+    finished = tally.counted_people.query("state == 'finished' and source == 'link'")
+    return {
+        "funnel": funnel(tally),
+        "places": Deck(tally.study).places,
+        "places_taken": int(people["holds_place"].sum()),
+        "annotators": int(tally.counted["person"].nunique()),
+        "uploaded": int((people["source"] != Participant.Source.LINK).sum()),
+        "left_out": {reason: len(names) for reason, names in tally.left_out().items()},
+        "answers": len(tally.counted),
+        "answers_per_item": {
+            name: _number(per_item.agg(name)) for name in ("min", "median", "max")
+        },
+        "seconds_per_item": _number(tally.counted["seconds"].median()),
+        "minutes_per_annotator": _number(finished["seconds"].astype(float).median() / 60),
+        "agreement": {name: votes and _number(getattr(votes, name)) for name in measures},
+        "n_disputed": len(disputed),
+        "disputed": records(disputed.head(MOST_DISPUTED)),
+        "without_gold": int((tally.test_items["gold"] == "").sum()),
+        "keyed_by_crowd": len(tally.key.by_crowd),
+    }
+
+
+def annotator_figures(tally: Tally) -> pd.DataFrame:
+    """By participant: their standing, their work and their flags."""
+    people, groups, found = tally.people, tally.answers.groupby("person"), flags(tally)
+    table = people[["name", "source", "state", "left_out", "why", "decision", "reason"]]
+    return table.rename(columns={"name": "respondent"}).assign(
+        answers=groups.size().reindex(people.index, fill_value=0),
+        accuracy=groups["right"].mean(),
+        median_seconds=groups["seconds"].median(),
+        checks=people["checks"],
+        failed_checks=people["failed_checks"],
+        flags=pd.Series([found.get(pk, {}) for pk in people.index], people.index, dtype=object),
+    )
+
+
+def identities(tally: Tally) -> pd.DataFrame:
+    """By participant: what could tell who they are, which is never exported unasked."""
+    names = {"user__username": "account", "code": "completion_code"}
+    table = tally.people[["external_id", "user__username", "country", "approval_rate", "code"]]
+    return table.rename(columns=names)

@@ -1,0 +1,122 @@
+"""A study's data as tables, a batch of rows at a time."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from annotations.analysis.dashboard import annotator_figures, identities
+from annotations.analysis.tally import Tally
+from annotations.models import Participant
+from scalewright.formats.items import Role
+from scalewright.formats.writing import Rows
+
+Export: TypeAlias = tuple[list[str], Iterator[Rows]]
+
+
+@dataclass(frozen=True)
+class Scope:
+    tally: Tally
+    everything: bool = False  # checks, practice, screening, exclusions, and those left out
+    identify: bool = False
+
+    @property
+    def people(self) -> pd.DataFrame:
+        """The columns that say whose row it is. Someone who withdrew has no rows in any case."""
+        people = self.tally.people if self.everything else self.tally.counted_people
+        people = people[people["state"] != Participant.State.WITHDRAWN]
+        table = people[["name", *["left_out"] * self.everything]]
+        table = table.rename(columns={"name": "respondent"})
+        return table.join(identities(self.tally)["external_id"]) if self.identify else table
+
+    @property
+    def items(self) -> pd.DataFrame:
+        items = self.tally.items
+        return items[items["role"] != Role.SPARE] if self.everything else self.tally.test_items
+
+
+def _labels(tally: Tally, answers: pd.DataFrame) -> Any:
+    return np.array([*tally.key.labels, None], dtype=object)[answers["label"].to_numpy()]
+
+
+def _marks(tally: Tally, answers: pd.DataFrame) -> Any:
+    return np.array([0, 1, None], dtype=object)[answers["right"].fillna(2).to_numpy(dtype=int)]
+
+
+def _plain(table: pd.DataFrame) -> Any:
+    return np.where(table.notna(), table.to_numpy(dtype=object), None)  # type: ignore[call-overload]
+
+
+def long(scope: Scope) -> Export:
+    """A row per answer."""
+    tally, people = scope.tally, scope.people
+    items = scope.items[["name", *["role", "excluded"] * scope.everything, "gold"]]
+    who, what = _plain(people), _plain(items.mask(items == ""))
+
+    def rows(answers: pd.DataFrame) -> Rows:
+        answers = answers[answers["item"].isin(items.index)].sort_values(["person", "item"])
+        cells = [
+            who[people.index.get_indexer(pd.Index(answers["person"]))],
+            what[items.index.get_indexer(pd.Index(answers["item"]))],
+            _labels(tally, answers),
+            _marks(tally, answers),
+            _plain(answers[["seconds"]]),
+        ]
+        return list(np.column_stack(cells).tolist())
+
+    header = [*people.columns, "item", *items.columns[1:], "label", "correct", "seconds"]
+    return header, (rows(answers) for answers in tally.batches(people.index))
+
+
+def wide(scope: Scope, cells: Callable[[Tally, pd.DataFrame], Any] = _labels) -> Export:
+    """A row per annotator and a column per item."""
+    tally, people, items = scope.tally, scope.people, scope.items
+
+    def rows() -> Iterator[Rows]:
+        for answers in tally.batches(people.index):
+            answers = answers[answers["item"].isin(items.index)]
+            columns, values = (
+                items.index.get_indexer(pd.Index(answers["item"])),
+                cells(tally, answers),
+            )
+            groups = answers.groupby("person").indices
+            who = _plain(people.loc[list(groups)])
+            yield (
+                _spread(first, len(items), columns[at], values[at])
+                for first, at in zip(who, groups.values(), strict=True)
+            )
+
+    return [*people.columns, *items["name"]], rows()
+
+
+def _spread(first: Any, width: int, columns: Any, values: Any) -> list[object]:
+    row = np.full(width, None, dtype=object)
+    row[columns] = values
+    return [*first, *row]
+
+
+def graded(scope: Scope) -> Export:
+    """Like `wide`, with 1 for right and 0 for wrong."""
+    return wide(scope, _marks)
+
+
+def annotators(scope: Scope) -> Export:
+    """A row for everyone, which says whether they are left out, and why."""
+    table = annotator_figures(scope.tally).round(3)
+    table["flags"] = ["; ".join(f"{k}: {v}" for k, v in each.items()) for each in table["flags"]]
+    if scope.identify:
+        table = table.join(identities(scope.tally))
+    else:  # a researcher's own words may name the person
+        table = table.assign(why=table["why"].where(table["why"] != table["reason"], ""))
+        table = table.drop(columns="reason")
+    return list(table.columns), iter([_plain(table).tolist()])
+
+
+LAYOUTS: dict[str, tuple[str, Callable[[Scope], Export]]] = {
+    "long": ("Long: a row per answer", long),
+    "wide": ("Wide: a row per annotator, with their labels", wide),
+    "graded": ("Wide, graded: 1 for right and 0 for wrong", graded),
+    "annotators": ("Annotators: who is left out and why, and their flags", annotators),
+}

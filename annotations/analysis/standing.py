@@ -1,0 +1,31 @@
+"""Whose answers count. Builds, exports and the dashboard all go by this."""
+
+from typing import Any
+
+from annotations.models import Participant, Study
+
+State = Participant.State
+
+
+def fails_checks(study: Study, failed: int) -> bool:
+    return failed > study.checks_allowed
+
+
+def standing(study: Study, person: Any) -> tuple[str, str]:
+    """Why someone is left out, and the particulars. Both are blank for someone who counts."""
+    if person.state == State.WITHDRAWN:
+        return "withdrew", "asks to be erased"
+    if person.state == State.INELIGIBLE:
+        return "turned away by an entry rule", person.detail
+    if person.state == State.SCREENED_OUT:
+        return "screened out", person.detail
+    if person.decision == Participant.Decision.EXCLUDE:
+        return "excluded by a researcher", person.reason
+    if person.decision == Participant.Decision.INCLUDE:
+        return "", ""
+    if fails_checks(study, person.failed_checks):
+        return "failed attention checks", f"{person.failed_checks} of {person.checks} wrong"
+    # Under a quota, someone else now answers their items. Without one, every answer is a gain.
+    if person.state == State.DROPPED and study.answers_per_item:
+        return "dropped out", "their place went to someone else"
+    return "", ""

@@ -1,0 +1,175 @@
+"""A study's items, people and answers as tables, graded against one version of its key."""
+
+import json
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from django.db import connection
+from django.db.models import QuerySet, TextField
+from django.db.models.functions import Cast
+
+from annotations.analysis.standing import standing
+from annotations.models import Answer, Study
+from annotations.models.items import current_key
+from annotations.models.participants import pseudonym
+from scalewright.evaluation import Votes, count_votes
+from scalewright.formats.items import Role
+from scalewright.irt.responses import Responses
+from scalewright.tasks.answers import Answers
+from scalewright.tasks.key import Key
+
+ANSWERS_AT_ONCE = 50_000
+
+_PERSON = (
+    *("source", "external_id", "user__username", "country", "approval_rate", "state", "detail"),
+    *("place", "holds_place", "position", "screening_end", "seconds", "code", "decision", "reason"),
+)
+
+
+def _table(rows: QuerySet[Any], *columns: str) -> pd.DataFrame:
+    """Fetch plain values. The ORM's conversion of each cell would triple the time."""
+    with connection.cursor() as cursor:
+        cursor.execute(*rows.values_list(*columns).query.sql_with_params())
+        return pd.DataFrame(cursor.fetchall(), columns=list(columns), dtype=object)
+
+
+class Tally:
+    def __init__(
+        self, study: Study, key: Key | None = None, only_items: Sequence[int] | None = None
+    ) -> None:
+        """`only_items` spares a page that shows a few items from reading every answer."""
+        self.study, self.only_items = study, only_items
+        self.key = key or current_key(study)
+
+    @cached_property
+    def items(self) -> pd.DataFrame:
+        """By item id. `gold` is blank if there is none. `counts` marks test items in use."""
+        items = _table(self.study.items.all(), "pk", "name", "role", "set", "excluded")
+        items["gold"] = [self.key.gold.get(name, "") for name in items["name"]]
+        items["counts"] = (items["role"] == Role.TEST) & (items["excluded"] == "")
+        return items.set_index(items.pop("pk").astype(int))
+
+    @cached_property
+    def test_items(self) -> pd.DataFrame:
+        return self.items[self.items["counts"]]
+
+    @cached_property
+    def people(self) -> pd.DataFrame:
+        """By participant id. `left_out` is the reason, and is blank for those who count."""
+        people = _table(self.study.annotators.order_by("pk"), "pk", *_PERSON)
+        people = people.set_index(people.pop("pk").astype(int))
+        checks = self._graded(item__in=self.study.items.in_use(Role.CHECK))
+        wrong = (checks["right"] == 0).groupby(checks["person"])
+        people["checks"] = wrong.size().reindex(people.index, fill_value=0)
+        people["failed_checks"] = wrong.sum().reindex(people.index, fill_value=0)
+        verdicts = [standing(self.study, person) for person in people.itertuples()]
+        people[["left_out", "why"]] = np.array(verdicts, dtype=object).reshape(-1, 2)
+        people["name"] = pd.Series(map(pseudonym, people.index), people.index, dtype=object)
+        return people
+
+    @cached_property
+    def counted_people(self) -> pd.DataFrame:
+        return self.people[self.people["left_out"] == ""]
+
+    def left_out(self) -> dict[str, list[str]]:
+        """Each reason, and the pseudonyms of those left out for it."""
+        out = self.people[self.people["left_out"] != ""]
+        return {str(reason): list(group["name"]) for reason, group in out.groupby("left_out")}
+
+    def items_left_out(self, used: "pd.Index | pd.Series[str]") -> dict[str, list[str]]:
+        """Each reason, and the names of the items that are not among those `used` for it."""
+        out = self.items[(self.items["role"] != Role.SPARE) & ~self.items["name"].isin(used)]
+        reasons = np.select(
+            [out["role"] != Role.TEST, out["excluded"] != ""],
+            [out["role"] + " item", "excluded: " + out["excluded"]],
+            "no gold label",
+        )
+        return {str(reason): list(group["name"]) for reason, group in out.groupby(reasons)}
+
+    def batches(self, people: pd.Index) -> Iterator[pd.DataFrame]:
+        """These people's graded answers, a few people at a time."""
+        most = max(self.people["position"].max() or len(self.items), 1) if len(people) else 1
+        size = int(np.clip(ANSWERS_AT_ONCE // most, 1, 900))
+        for start in range(0, len(people), size):
+            yield self._graded(participant__in=list(people[start : start + size]))
+
+    @cached_property
+    def answers(self) -> pd.DataFrame:
+        """Everyone's answers to the test items in use."""
+        if self.only_items is not None or self.people.empty:
+            answers = self._graded(item__in=self.only_items or [0])
+        else:
+            answers = pd.concat(self.batches(self.people.index), ignore_index=True)
+        wanted = answers["item"].isin(self.test_items.index) & answers["person"].isin(
+            self.people.index
+        )
+        return answers[wanted]
+
+    def answers_of(self, person: int) -> pd.DataFrame:
+        """Of every role, in the order given."""
+        return self._graded("pk", participant=person)
+
+    def answers_to(self, item: int) -> pd.DataFrame:
+        """Those that count, whatever the item's role."""
+        answers = self._graded(item=item)
+        return answers[answers["person"].isin(self.counted_people.index)]
+
+    @cached_property
+    def counted(self) -> pd.DataFrame:
+        return self.answers[self.answers["person"].isin(self.counted_people.index)]
+
+    def _graded(self, *order: str, **where: Any) -> pd.DataFrame:
+        """`label` indexes the key's labels, or is −1. `right` is 1, 0 or, with no gold, NaN."""
+        # As text, so that only the few distinct values are parsed and graded.
+        stored = Answer.objects.filter(**where).annotate(text=Cast("value", TextField()))
+        stored = stored.order_by(*order)
+        columns = {"participant": int, "item": int, "seconds": float}
+        table = _table(stored, *columns, "copied", "left_tab", "text")
+        table = table.astype(columns | {"copied": bool, "left_tab": bool})
+        table = table[table["item"].isin(self.items.index)]  # one may have been added meanwhile
+        which, texts = pd.factorize(table.pop("text"))
+        values = [json.loads(text) for text in texts]
+        which_gold, golds = self._golds
+        marks = np.array([[self._mark(v, gold) for gold in golds] for v in values], dtype=float)
+        rows = which_gold[self.items.index.get_indexer(pd.Index(table["item"]))]
+        labels = [self.key.labels.index(v) if v in self.key.labels else -1 for v in values]
+        return table.rename(columns={"participant": "person"}).assign(
+            label=np.array(labels, dtype=int)[which],
+            right=marks.reshape(len(values), len(golds))[which, rows],
+        )
+
+    @cached_property
+    def _golds(self) -> tuple[Any, Sequence[str]]:
+        which, golds = pd.factorize(self.items["gold"])
+        return which, list(golds)
+
+    def _mark(self, value: str | bool, gold: str) -> float:
+        if isinstance(value, bool):  # graded elsewhere
+            return value
+        return self.study.item_kind.is_right(value, gold) if gold else np.nan
+
+    @cached_property
+    def votes(self) -> Votes:
+        labelled = self.counted[self.counted["label"] >= 0]
+        return count_votes(
+            Answers(*self._cells(labelled), labelled["label"].to_numpy(), self.key.labels)
+        )
+
+    def responses(self, answers: pd.DataFrame) -> Responses:
+        """Right and wrong, for the items that can be graded."""
+        graded = answers[answers["right"].notna()]
+        people, items, rows, columns = self._cells(graded)
+        responses = Responses.from_cells(
+            rows, columns, graded["right"].to_numpy() == 1, people, items
+        )
+        if not self.key.gold:  # then only answers that were graded elsewhere can be used
+            return responses.take_items(responses.answers_per_item > 0)
+        return responses.take_items((self.test_items["gold"] != "").to_numpy()).without_absentees()
+
+    def _cells(self, answers: pd.DataFrame) -> tuple[pd.Index, pd.Index, Any, Any]:
+        rows, people = pd.factorize(answers["person"], sort=True)
+        columns = self.test_items.index.get_indexer(pd.Index(answers["item"]))
+        return pd.Index(people), pd.Index(self.test_items["name"]), rows, columns

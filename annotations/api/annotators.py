@@ -1,0 +1,77 @@
+from typing import Any, Literal
+
+from django.http import HttpResponseBase
+from django.shortcuts import get_object_or_404
+from ninja import File, Form, Router, UploadedFile
+
+from annotations.actions import annotators, responses
+from annotations.analysis import dashboard
+from annotations.analysis.tally import Tally
+from annotations.api import Done, checked
+from annotations.models.participants import participant_id
+from annotations.schemas import Strict
+from annotations.views import AuthenticatedRequest, find_study
+from annotations.views.exports import table_response
+
+router = Router(tags=["annotators and answers"])
+
+
+class Decision(Strict):
+    respondents: list[str]
+    include: bool
+    reason: str
+
+
+@router.get("/{int:study_id}/dashboard", response=dict[str, Any])
+def get_dashboard(request: AuthenticatedRequest, study_id: int) -> Any:
+    """The funnel, coverage, times, agreement and disputed items."""
+    return dashboard.dashboard(Tally(find_study(request, study_id)))
+
+
+@router.get("/{int:study_id}/annotators", response=list[dict[str, Any]])
+def list_annotators(request: AuthenticatedRequest, study_id: int, identify: bool = False) -> Any:
+    """Everyone's standing and flags, by pseudonym."""
+    tally = Tally(find_study(request, study_id))
+    table = dashboard.annotator_figures(tally)
+    return dashboard.records(table.join(dashboard.identities(tally)) if identify else table)
+
+
+@router.post("/{int:study_id}/annotators/decide", response=Done)
+def decide(request: AuthenticatedRequest, study_id: int, decision: Decision) -> Any:
+    """Include or exclude annotators, with a reason."""
+    study, ids = find_study(request, study_id), list(map(participant_id, decision.respondents))
+    how = decision.model_dump(exclude={"respondents"})
+    return {"done": annotators.decide(study, ids, **how, actor=request.user)}
+
+
+@router.delete("/{int:study_id}/annotators/{respondent}", response=Done)
+def erase(request: AuthenticatedRequest, study_id: int, respondent: str) -> Any:
+    """Erase someone's record and answers, for good."""
+    people = find_study(request, study_id).annotators
+    participant = get_object_or_404(people, pk=participant_id(respondent))
+    return {"done": annotators.erase(participant, actor=request.user)}
+
+
+@router.post("/{int:study_id}/responses", response=Done)
+def upload_responses(
+    request: AuthenticatedRequest,
+    study_id: int,
+    file: File[UploadedFile],
+    coded: Form[bool | None] = None,
+) -> Any:
+    study = find_study(request, study_id)
+    done = responses.upload_responses(study, checked(file), coded=coded, actor=request.user)
+    return {"done": done}
+
+
+@router.get("/{int:study_id}/export")
+def export(
+    request: AuthenticatedRequest,
+    study_id: int,
+    layout: Literal["long", "wide", "graded", "annotators"] = "long",
+    format: Literal["csv", "jsonl"] = "csv",
+    everything: bool = False,
+    identify: bool = False,
+) -> HttpResponseBase:
+    """Stream a table. The `Left-Out` header counts, by reason, the people who are not in it."""
+    return table_response(find_study(request, study_id), layout, format, everything, identify)

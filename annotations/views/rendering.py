@@ -1,0 +1,66 @@
+"""Annotators' pages, from templates/annotator/.
+
+These alone are Jinja templates. Django's own would be a third of the cost of each answer.
+"""
+
+from collections.abc import Callable
+from functools import cache, lru_cache
+from typing import Any
+
+from django.conf import settings
+from django.contrib.auth.decorators import login_not_required
+from django.forms import BoundField
+from django.http import HttpResponse
+from django.template.loader import render_to_string
+from django.templatetags.static import static
+from django.views.decorators.clickjacking import xframe_options_exempt
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_http_methods
+from jinja2 import Environment, FileSystemLoader
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+
+from scalewright.errors import count
+
+# With HTML off, tags stay text, and links that would run a script are not made.
+_MARKDOWN = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable("table")
+
+
+@lru_cache(maxsize=256)
+def markdown(text: str) -> Markup:
+    return Markup(_MARKDOWN.render(text))
+
+
+def duration(seconds: float) -> str:
+    minutes = round(seconds / 60)
+    if minutes >= 120:
+        return f"about {round(minutes / 60)} hours"
+    return f"about {minutes} minutes" if minutes > 1 else "about a minute"
+
+
+def form_field(field: BoundField) -> str:
+    return render_to_string("_field.html", {"field": field})
+
+
+@cache
+def _templates() -> Environment:
+    loader = FileSystemLoader(settings.TEMPLATE_ROOT / "annotator")
+    templates = Environment(loader=loader, autoescape=True, auto_reload=settings.DEBUG)
+    templates.globals |= {"static": static, "count": count, "form_field": form_field}
+    templates.filters |= {"markdown": markdown, "duration": duration}
+    return templates
+
+
+def annotator_page(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    """Open to anyone who has the address, also inside a recruiting platform's frame."""
+    view = require_http_methods(["GET", "HEAD", "POST"])(view)
+    return login_not_required(csrf_exempt(xframe_options_exempt(view)))
+
+
+def page(template: str, context: dict[str, Any], status: int = 200) -> HttpResponse:
+    html = _templates().get_template(f"{template}.html").render(context)
+    return HttpResponse(html, status=status, headers={"Cache-Control": "no-store"})
+
+
+def notice(title: str, heading: str, text: str, **more: Any) -> HttpResponse:
+    return page("notice", {"title": title, "heading": heading, "text": text, **more})

@@ -1,0 +1,38 @@
+"""Write tables a piece at a time, so that a large one is never held whole."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
+
+Rows = Iterable[Sequence[object]]
+
+
+@lru_cache(maxsize=100_000)
+def _inert(text: str) -> str:
+    """A leading apostrophe stops a spreadsheet from running a cell as a formula."""
+    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+
+
+def csv_text(header: Sequence[str], batches: Iterable[Rows]) -> Iterator[str]:
+    def lines(rows: Rows) -> str:
+        text = io.StringIO()
+        csv.writer(text).writerows([_inert(c) if type(c) is str else c for c in r] for r in rows)
+        return text.getvalue()
+
+    yield lines([header])
+    yield from map(lines, batches)
+
+
+def json_lines(header: Sequence[str], batches: Iterable[Rows]) -> Iterator[str]:
+    encode = json.JSONEncoder(ensure_ascii=False).encode
+    for rows in batches:
+        yield "".join(encode(dict(zip(header, row, strict=True))) + "\n" for row in rows)
+
+
+WRITERS = {"csv": (csv_text, "text/csv"), "jsonl": (json_lines, "application/jsonl")}

@@ -1,0 +1,18 @@
+"""Kinds of item. A new kind is a `Kind`, or a subclass in a module of its own, listed here."""
+
+from scalewright.tasks.kinds.base import Content, Field, Kind
+from scalewright.tasks.kinds.choice import CHOICE
+
+__all__ = ["KINDS", "Content", "Field", "Kind"]
+
+PAIR = Kind(
+    "pair",
+    "Pair of texts",
+    (
+        Field("premise", ("sentence1", "text1", "text_a")),
+        Field("hypothesis", ("sentence2", "text2", "text_b")),
+    ),
+)
+TEXT = Kind("text", "Single text", (Field("text", ("sentence", "question")),))
+
+KINDS = {kind.name: kind for kind in (PAIR, TEXT, CHOICE)}

@@ -1,0 +1,117 @@
+"""Multiple choice: each item has its own options, and an answer is an option's letter."""
+
+import json
+import secrets
+from collections.abc import Callable, Mapping, Sequence
+from string import ascii_uppercase as LETTERS
+
+from scalewright.errors import InputError
+from scalewright.tasks.key import plain
+from scalewright.tasks.kinds.base import READING, Content, Field, Kind
+
+
+class Choice(Kind):
+    has_own_labels = True
+
+    def content(self, cells: Mapping[str, Sequence[str]]) -> Content:
+        options = list(cells.get("options", ()))
+        if len(options) == 1:
+            options = _split(options[0])
+        while options and not options[-1]:
+            options.pop()
+        if "" in options:
+            raise InputError(f"option {options.index('') + 1} is blank")
+        if not 2 <= len(options) <= len(LETTERS):
+            raise InputError(
+                f"there must be 2 to {len(LETTERS)} options: in a column each, or in one column "
+                "as a JSON list or with | between them"
+            )
+        return super().content(cells) | {"options": options}
+
+    def choices(self, content: Content, labels: Sequence[str]) -> dict[str, str]:
+        options = zip(LETTERS, content.get("options", ()), strict=False)
+        return {letter: f"{letter}. {text}" for letter, text in options}
+
+    def labels(self, contents: Sequence[Content], golds: Sequence[str]) -> list[str]:
+        most = max((len(content.get("options", ())) for content in contents), default=0)
+        return list(LETTERS[:most]) or super().labels(contents, golds)
+
+    def read_golds(
+        self, contents: Sequence[Content], golds: Sequence[str], labels: Sequence[str]
+    ) -> list[str | None]:
+        """Files name the right option by letter, text or number. One way holds for a whole file."""
+        if not any(contents):
+            return super().read_golds(contents, golds, labels)
+
+        def read(position: Callable[[str, list[str]], int]) -> list[str | None]:
+            found = []
+            for content, gold in zip(contents, golds, strict=True):
+                options = content.get("options", [])
+                at = position(gold, options)
+                found.append(LETTERS[at] if 0 <= at < len(options) else None)
+            return found
+
+        by_letter = read(lambda gold, _: _letter(gold))
+        if by_letter.count(None) == golds.count(""):
+            return by_letter
+        readings = {
+            "an option's text": read(_text),
+            "a number from 1": read(lambda gold, _: _number(gold, first=1)),
+            "a number from 0": read(lambda gold, _: _number(gold, first=0)),
+        }
+        fewest = min(found.count(None) for found in readings.values())
+        best = {way: found for way, found in readings.items() if found.count(None) == fewest}
+        if len(set(map(tuple, best.values()))) > 1:
+            raise InputError(
+                f"The gold answers could each be {' or '.join(best)}. Write them as letters."
+            )
+        return next(iter(best.values()))
+
+    def attention_check(self, labels: Sequence[str]) -> tuple[Content, str]:
+        colours = ["Red", "Green", "Blue", "Yellow"][: len(labels)]
+        at = secrets.randbelow(len(colours))
+        question = f"{READING} Choose “{colours[at]}” here."
+        return {"question": question, "options": colours}, LETTERS[at]
+
+
+def _split(cell: str) -> list[str]:
+    try:
+        listed = json.loads(cell)
+    except (ValueError, RecursionError):
+        listed = None
+    if not isinstance(listed, list):
+        listed = cell.split("|")
+    texts = [option.get("text") if isinstance(option, dict) else option for option in listed]
+    return ["" if text is None else str(text).strip() for text in texts]
+
+
+def _letter(gold: str) -> int:
+    letter = plain(gold).strip("()").upper()
+    return LETTERS.find(letter) if len(letter) == 1 else -1
+
+
+def _number(gold: str, first: int) -> int:
+    text = plain(gold)
+    return int(text) - first if text.isdecimal() and len(text) < 3 else _letter(gold)
+
+
+def _text(gold: str, options: list[str]) -> int:
+    for spell in (str, plain):  # options may differ only in letter case
+        if (spelled := list(map(spell, options))).count(spell(gold)) == 1:
+            return spelled.index(spell(gold))
+    return _letter(gold)
+
+
+CHOICE = Choice(
+    "choice",
+    "Multiple choice",
+    (
+        Field("passage", ("context", "article"), optional=True),
+        Field("question", ("stem", "prompt", "text")),
+        Field(
+            "options",
+            ("choices", "choices.text", "endings"),
+            pattern=r"(?:(?:option|choice|answer|ending)(?:\d+|[a-z])|[a-j])",
+        ),
+    ),
+)

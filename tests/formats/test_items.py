@@ -1,0 +1,108 @@
+import json
+
+import pytest
+
+from scalewright import InputError
+from scalewright.formats.items import item_table, read_items
+from scalewright.tasks.kinds import KINDS
+from tests.support import LABELS, file
+
+QUIZ = [("Sky?", ["red", "blue", "green"], 1), ("Grass?", ["red", "blue", "green"], 2)]
+QUIZ += [("Blood?", ["red", "blue", "green"], 0)]
+
+
+def read(text, kind="choice", name="items.csv", **how):
+    return read_items(item_table(file(text, name)), KINDS[kind], **how)
+
+
+def lines(record):
+    return "\n".join(json.dumps(record(*item)) for item in QUIZ), "choice", "quiz.jsonl"
+
+
+def table(header, row):
+    return ("\n".join([header, *(row(*item) for item in QUIZ)]),)
+
+
+LAYOUTS = {
+    "letters": table("Question,A,B,C,Answer", lambda q, o, at: f"{q},{','.join(o)},{'abc'[at]}"),
+    "numbers from 1": table(
+        "question,option 1,option 2,option 3,gold", lambda q, o, at: f"{q},{','.join(o)},{at + 1}.0"
+    ),
+    "bars and texts": table(
+        "question,options,gold", lambda q, o, at: f"{q},{' | '.join(o)},{o[at].upper()}"
+    ),
+    "a list, from 0": lines(lambda q, o, at: {"question": q, "choices": o, "answer": at}),
+    "parallel lists": lines(
+        lambda q, o, at: {
+            "question": q,
+            "choices": {"text": o, "label": [*"ABC"]},
+            "answerKey": "ABC"[at],
+        }
+    ),
+    "nested objects": lines(
+        lambda q, o, at: {
+            "question": {"stem": q, "choices": [{"text": t} for t in o]},
+            "answerKey": "ABC"[at],
+        }
+    ),
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS.values(), ids=LAYOUTS)
+def test_every_layout_of_multiple_choice_reads_the_same(layout):
+    items = read(*layout)
+    assert [(row.content, row.gold) for row in items.rows] == [
+        ({"question": question, "options": options}, "ABC"[at]) for question, options, at in QUIZ
+    ]
+    assert items.labels == ["A", "B", "C"]
+
+
+@pytest.mark.parametrize("rows", ["Q,x|y|z,1\nR,x|y|z,2", "Q,3|2|1,3\nR,3|2|1,1"])
+def test_gold_answers_that_could_mean_two_things_are_refused(rows):
+    with pytest.raises(InputError, match="Write them as letters"):
+        read(f"question,options,gold\n{rows}")
+
+
+def test_every_bad_row_is_reported():
+    rows = [
+        "a,Q,x,y,,A,",
+        "b,Q,x,,z,A,",
+        "c,Q,x,,,A,",
+        "d,Q,x,y,,C,",
+        ",Q,x,y,,A,",
+        "f,Q,x,y,,,check",
+    ]
+    items = read("\n".join(["id,question,A,B,C,gold,role", *rows]))
+    causes = [
+        "option 2 is blank",
+        "2 to 26 options",
+        "'C' is not one",
+        "id is blank",
+        "needs a gold",
+    ]
+    assert [row.name for row in items.rows] == ["a"]
+    for number, (problem, cause) in enumerate(zip(items.problems, causes, strict=True), start=3):
+        assert problem.startswith(f"items.csv, row {number}: ")
+        assert cause in problem
+
+
+def test_a_dash_is_no_gold_label_unless_it_is_a_label():
+    text = "text,gold\nA,+\nB,-\n"
+    assert [row.gold for row in read(text, "text", labels=["+", "-"]).rows] == ["+", "-"]
+    assert [row.gold for row in read(text, "text").rows] == ["+", ""]
+
+
+def test_the_gold_column_cannot_be_shown():
+    with pytest.raises(InputError, match="cannot be shown"):
+        read("text,gold\nA,yes\n", "text", columns={"text": ["gold"]})
+
+
+def test_chaosnli_reads_with_its_nested_text(nli):
+    source = nli.parent / "nli-text" / "chaosNLI_snli.jsonl.gz"
+    items = read_items(
+        item_table(source), KINDS["pair"], {"gold": ["majority_label"]}, labels=LABELS
+    )
+    assert (len(items.rows), items.problems) == (1514, [])
+    first = items.rows[0]
+    assert (first.name, first.gold) == ("2407214681.jpg#0r1n", "neutral")
+    assert first.content["hypothesis"] == "Two kids at a ballgame wash their hands."
