@@ -40,14 +40,14 @@ class Reading:
 def preview_items(study: Study, table: Table, how: Reading) -> Items:
     """Read the table as an upload would, and store nothing."""
     in_use = how.add or study.annotators.exists()
-    numbers = (n for n in study.items.values_list("name", flat=True) if n.isdecimal() and how.add)
+    numbered = study.items.filter(name__regex=r"^(row-)?[0-9]{1,9}$") if how.add else ()
     return read_items(
         table,
         study.item_kind,
         how.columns,
         labels=how.labels or (study.labels if in_use else ()),
         role=how.role,
-        first_number=max(map(int, numbers), default=0) + 1,
+        first_number=max((int(item.name.removeprefix("row-")) for item in numbered), default=0) + 1,
     )
 
 

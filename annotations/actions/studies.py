@@ -1,5 +1,6 @@
 """A study's settings, its people, and its life: draft, open, paused, closed."""
 
+import secrets
 from collections.abc import Mapping
 from typing import Any
 
@@ -139,7 +140,7 @@ def open_study(study: Study, *, actor: User) -> None:
 
 def _add_check(study: Study) -> None:
     content, label = study.item_kind.attention_check(study.labels)
-    name, key = f"check-{study.token[:6]}", current_key(study)
+    name, key = f"check-{secrets.token_hex(3)}", current_key(study)
     study.items.create(name=name, content=content, role=Role.CHECK)
     study.keys.create(gold=key.gold | {name: label}, labels=key.labels, by_crowd=key.by_crowd)
 

@@ -12,8 +12,6 @@ from annotations.models import Participant
 State = Participant.State
 Record = dict[str, Any]
 
-MOST_DISPUTED = 50
-
 
 def records(table: pd.DataFrame) -> list[Record]:
     """With None where pandas has NaN, which JSON cannot spell."""
@@ -83,8 +81,7 @@ def dashboard(tally: Tally) -> Record:
         "seconds_per_item": _number(tally.counted["seconds"].median()),
         "minutes_per_annotator": _number(finished["seconds"].astype(float).median() / 60),
         "agreement": {name: votes and _number(getattr(votes, name)) for name in measures},
-        "n_disputed": len(disputed),
-        "disputed": records(disputed.head(MOST_DISPUTED)),
+        "disputed": records(disputed),
         "without_gold": int((tally.test_items["gold"] == "").sum()),
         "keyed_by_crowd": len(tally.key.by_crowd),
     }

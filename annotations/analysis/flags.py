@@ -85,7 +85,7 @@ def _misfit(tally: Tally) -> Found:
         if value < MISFIT_BELOW and answered >= ENOUGH_ANSWERS:
             yield (
                 person,
-                f"lz = {value:.1f} on {answered:.0f} items: easy ones wrong, hard ones right",
+                f"lz = {value:.1f} on {answered:.0f} items, an unlikely pattern",
             )
 
 

@@ -64,7 +64,7 @@ class ReadingForm(forms.Form):
     def mapping(self) -> list[forms.BoundField]:
         return [self[field.name] for field in self._fields]
 
-    def options(self) -> list[forms.BoundField]:
+    def extras(self) -> list[forms.BoundField]:
         return [self[name] for name in ("labels", "default_role", "add") if name in self.fields]
 
     def reading(self) -> Reading:

@@ -99,7 +99,8 @@ def _item(seat: Seat, position: int) -> dict[str, Any]:
     return {
         "heading": f"{part} {position - start + 1} of {end - start}",
         "position": position,
-        "total": len(seat.order),
+        "done": position - start,
+        "total": end - start,
         "texts": seat.texts(position),
         "choices": list(zip(choices, choices.values(), keys, strict=False)),
         "shows_keys": not are_keys,

@@ -6,7 +6,6 @@ from dataclasses import replace
 from django.http import HttpRequest, HttpResponse
 from django.middleware.csrf import get_token
 from django.shortcuts import get_object_or_404, redirect
-from django.urls import reverse
 
 from annotations.actions import Refused, entering
 from annotations.actions.annotating import USUAL_SECONDS
@@ -104,9 +103,8 @@ def _door(
         "seconds": USUAL_SECONDS * (practice + screening + main),
         "is_preview": is_preview,
         "will_add_check": study.state == Study.State.DRAFT and lacks_checks(study),
+        "is_manager": arrival.user and Study.objects.managed_by(arrival.user).contains(study),
     }
-    if arrival.user and Study.objects.managed_by(arrival.user).contains(study):
-        context["preview_link"] = reverse("preview", args=[study.pk])
     if is_preview:  # it is sent under the researcher's session
         context["csrf_token"] = get_token(request)
     return page("join", context, 400 if form.errors else 200)

@@ -35,8 +35,11 @@ def index(request: AuthenticatedRequest, study_id: int) -> HttpResponse:
 
     views = {"all": Q(), **{role.value: Q(role=role, excluded="") for role in Role}}
     views |= {"excluded": ~Q(excluded=""), "reported": Q(pk__in=study.reports.values("item"))}
-    counts = study.items.aggregate(**{f"n_{k}": Count("pk", filter=q) for k, q in views.items()})
     show = request.GET.get("show", "")
+    if show == "disputed" and study.labels:  # only on request, since it reads every answer
+        whole = Tally(study)
+        views[show] = Q(name__in=list(whole.votes.disputed(whole.key).index))
+    counts = study.items.aggregate(**{f"n_{k}": Count("pk", filter=q) for k, q in views.items()})
     show = show if show in views else "test" if counts["n_spare"] else "all"
     listed = study.items.filter(views[show])
     if text := request.GET.get("q", "").replace("\0", "").strip():

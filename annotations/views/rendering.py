@@ -13,6 +13,7 @@ from django.forms import BoundField
 from django.http import HttpResponse
 from django.template.loader import render_to_string
 from django.templatetags.static import static
+from django.urls import reverse
 from django.views.decorators.clickjacking import xframe_options_exempt
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
@@ -46,7 +47,12 @@ def form_field(field: BoundField) -> str:
 def _templates() -> Environment:
     loader = FileSystemLoader(settings.TEMPLATE_ROOT / "annotator")
     templates = Environment(loader=loader, autoescape=True, auto_reload=settings.DEBUG)
-    templates.globals |= {"static": static, "count": count, "form_field": form_field}
+    templates.globals |= {
+        "static": static,
+        "url": reverse,
+        "count": count,
+        "form_field": form_field,
+    }
     templates.filters |= {"markdown": markdown, "duration": duration}
     return templates
 

@@ -97,8 +97,14 @@ def _guess(table: Table, field: Field) -> list[str]:
             if names.count(wanted) == 1:
                 return [table.header[names.index(wanted)]]
     spread = [h for h in table.header if field.pattern and re.fullmatch(field.pattern, heading(h))]
-    spread *= len(spread) > 1
-    return sorted(spread, key=lambda text: (len(heading(text)), heading(text)))
+    return spread if len(spread) > 1 else []
+
+
+def _in_order(headers: Sequence[str], field: Field) -> Sequence[str]:
+    """Column B is the second option wherever it stands, and option 10 follows option 9."""
+    if not all(re.fullmatch(field.pattern, heading(text)) for text in headers):
+        return headers
+    return sorted(headers, key=lambda text: (len(heading(text)), heading(text)))
 
 
 def read_items(
@@ -112,7 +118,7 @@ def read_items(
 ) -> Items:
     """Read the named `columns`, and guess the others. `role` is for rows that state none.
 
-    Without an id column, items are numbered from `first_number`.
+    Items without an id are numbered from `first_number`.
     """
     if not len(table.cells):
         raise InputError(f"{table.name} has a header and no items.")
@@ -130,6 +136,8 @@ def read_items(
         name = mine.pop("item", [str(first_number + number)])[0]
         about = {field.name: mine.pop(field.name, [""])[0] for field in ABOUT}
         about["role"] = about["role"] or role
+        if mine and not name:  # a key's row is of no use without its id
+            name = f"row-{first_number + number}"
         found = {table.header[column]: cells[column] for column in tags if cells[column]}
         found |= _agreement(cells[votes], about["gold"])
         rows.append(ItemRow(table.place(number), name, mine, tags=found, **about))
@@ -158,7 +166,10 @@ def _positions(table: Table, kind: Kind, columns: Columns) -> dict[str, list[int
                 )
     if shown := [f.name for f in kind.fields if set(columns[f.name]) & set(columns["gold"])]:
         raise InputError(f"The gold label's column cannot be shown as the {shown[0]} too.")
-    return {name: list(map(table.header.index, headers)) for name, headers in columns.items()}
+    return {
+        name: [table.header.index(header) for header in _in_order(headers, fields[name])]
+        for name, headers in columns.items()
+    }
 
 
 def _tag_columns(table: Table, used: set[int]) -> list[int]:

@@ -75,7 +75,7 @@ def test_the_funnel_follows_everyone_from_the_link(client, researcher):
         (2, {"failed attention checks": 1}),
     ]
     assert (figures["answers"], figures["answers_per_item"]["min"]) == (12, 2)
-    assert (figures["agreement"]["majority"], figures["n_disputed"]) == (5 / 6, 0)
+    assert (figures["agreement"]["majority"], figures["disputed"]) == (5 / 6, [])
 
 
 def test_items_where_the_crowd_disagrees_are_listed_until_corrected(client, researcher):
@@ -84,6 +84,8 @@ def test_items_where_the_crowd_disagrees_are_listed_until_corrected(client, rese
         work(study, wrong=wrong)
     (row,) = client.get(study.get_absolute_url()).context["figures"]["disputed"]
     assert [row[name] for name in ("item", "gold", "top", "votes")] == ["test0", "yes", "no", 3]
+    listed = client.get(f"/studies/{study.pk}/items/?show=disputed").context["page"]
+    assert [item.name for item in listed] == ["test0"]
     correct_gold(study, {"test0": "no"}, actor=researcher)
     assert client.get(study.get_absolute_url()).context["figures"]["disputed"] == []
 

@@ -168,6 +168,10 @@ def test_a_report_reaches_the_researcher_and_answers_nothing(client, study, rese
 def test_multiple_choice_takes_only_the_items_own_options(client, researcher):
     study = studies.create_study(title="Quiz", kind="choice", checks_each=0, actor=researcher)
     client.force_login(researcher)
+    staged = client.post(
+        f"/studies/{study.pk}/items/upload/", {"file": file("question,A,B\nQ,x,y")}
+    )
+    assert client.get(staged.url).text.count('name="options" value="A"') == 1
     import_items(client, study, file("question,A,B,C,answer\nTwo?,1,2,,B\nThree?,1,2,3,C\n"))
     studies.open_study(study, actor=researcher)
     person = entering.join(study)

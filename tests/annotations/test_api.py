@@ -83,6 +83,12 @@ def test_mistakes_are_named(api, researcher):
     assert api("patch", at, 422, quota=3)["detail"][0]["loc"][-1] == "quota"
 
 
+def test_the_reference_is_served_from_here(client):
+    html = client.get("/api/docs").text
+    assert "/api/openapi.json" in html
+    assert not re.search(r'<(script|link)[^>]*"(https?:)?//', html)
+
+
 def test_a_revoked_token_stops_working(api, client):
     client.post(f"/tokens/{ApiToken.objects.get().pk}/revoke/")
     assert api("get", "", 401) == {"detail": "Unauthorized"}

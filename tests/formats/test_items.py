@@ -25,6 +25,9 @@ def table(header, row):
 
 LAYOUTS = {
     "letters": table("Question,A,B,C,Answer", lambda q, o, at: f"{q},{','.join(o)},{'abc'[at]}"),
+    "backwards": table(
+        "question,C,B,A,gold", lambda q, o, at: f"{q},{','.join(o[::-1])},{'ABC'[at]}"
+    ),
     "numbers from 1": table(
         "question,option 1,option 2,option 3,gold", lambda q, o, at: f"{q},{','.join(o)},{at + 1}.0"
     ),
@@ -69,7 +72,7 @@ def test_every_bad_row_is_reported():
         "b,Q,x,,z,A,",
         "c,Q,x,,,A,",
         "d,Q,x,y,,C,",
-        ",Q,x,y,,A,",
+        "a,Q,x,y,,A,",
         "f,Q,x,y,,,check",
     ]
     items = read("\n".join(["id,question,A,B,C,gold,role", *rows]))
@@ -77,7 +80,7 @@ def test_every_bad_row_is_reported():
         "option 2 is blank",
         "2 to 26 options",
         "'C' is not one",
-        "id is blank",
+        "also on row 2",
         "needs a gold",
     ]
     assert [row.name for row in items.rows] == ["a"]
@@ -95,6 +98,12 @@ def test_a_dash_is_no_gold_label_unless_it_is_a_label():
 def test_the_gold_column_cannot_be_shown():
     with pytest.raises(InputError, match="cannot be shown"):
         read("text,gold\nA,yes\n", "text", columns={"text": ["gold"]})
+
+
+def test_items_without_an_id_are_numbered(nli):
+    items = read_items(item_table(nli.parent / "nli-text" / "train.jsonl.gz"), KINDS["pair"])
+    assert (len({row.name for row in items.rows}), items.problems) == (19_738, [])
+    assert sum(not row.name.startswith("row-") for row in items.rows) == 2137
 
 
 def test_chaosnli_reads_with_its_nested_text(nli):
