@@ -1,7 +1,7 @@
 """Who sees which items. A study has numbered places, and a place's number decides its items."""
 
 import random
-from itertools import count
+from collections.abc import Collection
 
 from annotations.models import Study
 from scalewright.formats.items import Role
@@ -22,8 +22,11 @@ class Deck:
         is_draft = study.state == Study.State.DRAFT
         dealt = study.items.in_use(Role.TEST) if is_draft else study.items.filter(is_dealt=True)
         self.sets: dict[str, list[int]] = {}
-        for pk, name in dealt.values_list("pk", "set"):
+        self._excluded: set[int] = set()
+        for pk, name, excluded in dealt.values_list("pk", "set", "excluded"):
             self.sets.setdefault("" if self.has_blocks else name, []).append(pk)
+            if excluded:
+                self._excluded.add(pk)
         self.n_items = sum(map(len, self.sets.values()))
         self.per_pass = (
             blocks_per_pass(self.n_items, study.block_size) if self.has_blocks else len(self.sets)
@@ -52,16 +55,22 @@ class Deck:
             self.most_tests + (checks if limit is None else min(checks, limit)),
         )
 
-    def free_place(self, taken: set[int], like: int | None = None) -> int | None:
+    def free_place(self, taken: Collection[int | None], like: int | None = None) -> int | None:
         """The lowest free place or, for someone who had one, the lowest with the same items."""
+        end = self.places or (len(taken) + 1) * self.per_pass
         if like is None:
-            candidates = count()
-        elif self.has_blocks:
-            return None if like in taken or like >= (self.places or 0) else like
-        else:
-            candidates = count(like % self.per_pass, self.per_pass)
-        place = next(place for place in candidates if place not in taken)
-        return place if self.places is None or place < self.places else None
+            if len(self._excluded) == self.n_items:
+                return None
+            return next((p for p in range(end) if p not in taken and self._tests(p)[1]), None)
+        same = [like] if self.has_blocks else range(like % self.per_pass, end, self.per_pass)
+        return next((place for place in same if place not in taken and place < end), None)
+
+    def _tests(self, place: int) -> tuple[str, list[int]]:
+        """The name of a place's set, and those of its test items that are still in use."""
+        name, tests = list(self.sets.items())[place % len(self.sets)]
+        if self.has_blocks:
+            tests = block(tests, self.study.block_size, place, seed=self.study.pk)
+        return name, [pk for pk in tests if pk not in self._excluded]
 
     def others(self, role: Role, set_name: str) -> list[int]:
         """Practice, screening or check items. One that names a set is for that set alone."""
@@ -73,11 +82,8 @@ class Deck:
 
     def deal(self, place: int) -> tuple[list[int], list[int], list[int]]:
         """Someone's practice items, screening items, and test items with checks mixed in."""
-        name, tests = list(self.sets.items())[place % len(self.sets)]
-        if self.has_blocks:
-            tests = block(tests, self.study.block_size, place, seed=self.study.pk)
-        excluded = set(self.study.items.exclude(excluded="").values_list("pk", flat=True))
-        main = _shuffled([pk for pk in tests if pk not in excluded])
+        name, tests = self._tests(place)
+        main = _shuffled(tests)
         for check in _shuffled(self.others(Role.CHECK, name))[: self.study.checks_each]:
             # Not first, when everyone is alert.
             main.insert(_chance.randint(min(1, len(main)), len(main)), check)

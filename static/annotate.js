@@ -27,7 +27,6 @@ async function send(body) {
     const timer = setTimeout(() => abort.abort(), PATIENCE);
     try {
       const reply = await fetch(location.href, { method: "POST", body, signal: abort.signal });
-      if (reply.status === 404) location.reload();
       const page = new DOMParser().parseFromString(await reply.text(), "text/html");
       if (page.querySelector("#stage")) return page;
     } catch {
@@ -86,7 +85,10 @@ addEventListener("change", (event) => {
 function notice(sign) {
   if ($("#stage[data-watched]")) signs.add(sign);
 }
-addEventListener("copy", () => notice("copied"));
+addEventListener("copy", () => {
+  const parts = document.querySelectorAll("#stimulus, .choices");
+  if ([...parts].some((part) => getSelection().containsNode(part, true))) notice("copied");
+});
 addEventListener("blur", () => notice("left_tab"));
 document.addEventListener("visibilitychange", () => document.hidden && notice("left_tab"));
 

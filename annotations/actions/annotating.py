@@ -1,4 +1,4 @@
-"""What an annotator does: answer each item in turn, report one, or withdraw.
+"""What an annotator does: answer each item in turn, or report one.
 
 An answer is the one request that comes by the thousand. Its queries are plain SQL, because
 having the ORM compose them would cost more than all the rest of the request.
@@ -13,7 +13,8 @@ from typing import Any
 from django.db import connection, transaction
 from django.utils import timezone
 
-from annotations.actions import Refused, note
+from annotations.actions import Refused, lock, note
+from annotations.actions.places import RELEASED
 from annotations.analysis.standing import fails_checks
 from annotations.models import Answer, Item, Participant, Report, Study
 from annotations.models.items import current_key
@@ -125,49 +126,67 @@ def answer(
         raise Refused("Choose one of the answers.")
     now = timezone.now()
     took = max((now - seat.seen_at).total_seconds(), 0)
-    spent, stamp = (
-        seat.seconds + min(took, LONGEST_ITEM),
-        connection.ops.adapt_datetimefield_value(now),
-    )
+    spent = seat.seconds + min(took, LONGEST_ITEM)
+    stamp = connection.ops.adapt_datetimefield_value(now)
     watched = (copied, left_tab) if seat.watches else (None, None)
+    ends_screening = seat.practice_end <= position == seat.screening_end - 1
+    concludes = ends_screening or position == len(seat.order) - 1
     with transaction.atomic(), connection.cursor() as cursor:
+        if concludes:
+            lock(seat.study_id)  # so that the key cannot change while they are marked by it
         cursor.execute(_ADVANCE, [stamp, spent, seat.participant_id, position])
         if not cursor.rowcount:
             return False
         given = seat.participant_id, seat.order[position], json.dumps(label), stamp, round(took, 3)
         cursor.execute(_STORE, [*given, *watched])
         seat.position, seat.seconds, seat.seen_at = position + 1, spent, now
-        if (
-            seat.position == len(seat.order)
-            or seat.practice_end < seat.position == seat.screening_end
-        ):
-            seat.state = _conclude(seat.participant())
+        if concludes:
+            seat.state = _conclude(seat.participant(), ends_screening)
     return True
 
 
-def _conclude(participant: Participant) -> str:
-    """Mark the screening test or finish the study, in the transaction of its last answer."""
+def _marks(participant: Participant, role: Role) -> list[bool]:
     study, gold = participant.study, current_key(participant.study).gold
+    given = participant.answers.filter(item__role=role, item__excluded="")
+    pairs = given.values_list("value", "item__name")
+    return [study.item_kind.is_right(value, gold[name]) for value, name in pairs]
 
-    def marks(role: Role) -> list[bool]:
-        given = participant.answers.filter(item__in=study.items.in_use(role))
-        pairs = given.values_list("value", "item__name")
-        return [study.item_kind.is_right(value, gold[name]) for value, name in pairs]
 
+def mark_screening(participant: Participant) -> tuple[bool, str]:
+    """Whether they pass, and their score."""
+    marks = _marks(participant, Role.SCREENING)
+    needed = participant.study.screening_pass or len(marks)
+    return sum(marks) >= needed, f"{sum(marks)} of {len(marks)} right"
+
+
+def _conclude(participant: Participant, ends_screening: bool) -> str:
+    """Mark the screening test or finish the study, in the transaction of its last answer."""
     changes: dict[str, Any] = {}
-    if participant.practice_end < participant.position == participant.screening_end:
-        screening = marks(Role.SCREENING)
-        changes["detail"] = f"{sum(screening)} of {len(screening)} right"
-        if sum(screening) < (study.screening_pass or len(screening)):
-            changes |= {"state": State.SCREENED_OUT, "holds_place": False}
-    if participant.position == len(participant.order) and "state" not in changes:
+    if ends_screening:
+        passed, changes["detail"] = mark_screening(participant)
+        if not passed:
+            changes |= {"state": State.SCREENED_OUT, **RELEASED}
+    else:
         code = "".join(secrets.choice(CODE_LETTERS) for _ in range(8))
         changes |= {"state": State.FINISHED, "finished_at": timezone.now(), "code": code}
         # Only now, since stopping someone sooner would show them which items are checks.
-        if not participant.decision and fails_checks(study, marks(Role.CHECK).count(False)):
-            changes["holds_place"] = False
+        failed = _marks(participant, Role.CHECK).count(False)
+        if not participant.decision and fails_checks(participant.study, failed):
+            changes |= RELEASED
     Participant.objects.filter(pk=participant.pk).update(**changes)
     return str(changes.get("state", participant.state))
+
+
+def look(seat: Seat) -> None:
+    """Opening the page after a break keeps their place, and starts the item's clock again."""
+    now = timezone.now()
+    if seat.can_answer and (now - seat.seen_at).total_seconds() > LONGEST_ITEM:
+        Participant.objects.filter(pk=seat.participant_id).update(seen_at=now)
+
+
+def was_given(seat: Seat, position: int, label: str) -> bool:
+    given = Answer.objects.filter(participant=seat.participant_id, item=seat.order[position])
+    return label in given.values_list("value", flat=True)
 
 
 @dataclass(frozen=True)
@@ -195,19 +214,10 @@ def feedback(seat: Seat, position: int) -> Feedback | None:
 
 def report(seat: Seat, position: int, text: str) -> None:
     """A second report on an item replaces the first."""
-    if not (seat.can_answer and 0 <= position <= seat.position):
-        raise Refused("That item can no longer be reported.")
+    if seat.state == State.WITHDRAWN or position > min(seat.position, len(seat.order) - 1):
+        raise Refused("That item cannot be reported.")
     Report.objects.update_or_create(
         participant_id=seat.participant_id,
         item_id=seat.order[position],
         defaults={"text": note(text, "description")},
     )
-
-
-def withdraw(seat: Seat) -> None:
-    """Their answers stop counting at once. Erasing is left to a researcher, who sees the request.
-
-    An ID in a link can be guessed, so the address alone must not be able to destroy anything.
-    """
-    row = Participant.objects.filter(pk=seat.participant_id)
-    row.update(state=State.WITHDRAWN, holds_place=False)

@@ -36,7 +36,9 @@ def decide(study: Study, ids: Collection[int], *, include: bool, reason: str, ac
 def erase(participant: Participant, *, actor: User) -> str:
     """Delete someone's record, answers and reports, and what was written about them."""
     study, done = lock_study(participant.study, actor), f"erased {participant}"
-    if study.annotators.filter(pk=participant.pk).delete()[0]:
+    row = study.annotators.filter(pk=participant.pk)
+    # Locking the row first stops an answer from arriving halfway through.
+    if row.select_for_update().first() and row.delete():
         audit(study, actor, "annotator.erased", done)
         transaction.on_commit(_empty_the_log, robust=True)
     return done

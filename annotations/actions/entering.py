@@ -61,7 +61,7 @@ def require_room(deck: Deck) -> None:
         raise NoEntry("This study is paused, and is not letting anyone in. Try again later.")
     if deck.study.state != Study.State.OPEN:
         raise NoEntry("This study has closed, and takes no more answers.")
-    if deck.free_place(places.taken(deck.study)) is None:
+    if places.vacancy(deck) is None:
         raise NoEntry(FULL)
 
 
@@ -71,13 +71,25 @@ def join(study: Study, arrival: Arrival | None = None) -> Participant:
     study, arrival = lock(study.pk), arrival or Arrival()
     if known := record_of(study, arrival):
         return known
-    deck = Deck(study)
+    participant = Participant(
+        study=study,
+        token=arrival.token(study),
+        external_id=arrival.external_id,
+        user=None if arrival.external_id else arrival.user,
+        country=arrival.country,
+        approval_rate=arrival.approval_rate,
+    )
+    return admit(participant, Deck(study), arrival)
+
+
+def admit(participant: Participant, deck: Deck, arrival: Arrival) -> Participant:
+    """Try the entry rules, and give out a place. The study must be locked."""
+    places.seat_those_waiting(deck)
     require_room(deck)
-    participant = _newcomer(study, arrival, _unmet_rule(study, arrival))
-    if participant.state == State.WORKING:
+    if _meets_rules(participant, arrival):
         if (place := places.claim(deck)) is None:
             raise NoEntry(FULL)
-        participant.holds_place = True
+        participant.needs_place = participant.holds_place = True
         _deal(participant, deck, place)
     participant.save()
     return participant
@@ -93,25 +105,21 @@ def join_preview(study: Study, arrival: Arrival | None, *, actor: User) -> Parti
     if reason := obstacle(study):
         raise Refused(reason)
     study.previews.filter(created_at__lt=timezone.now() - timedelta(days=1)).delete()
-    participant = _newcomer(study, Arrival(), _unmet_rule(study, arrival) if arrival else "")
-    participant.source = Participant.Source.PREVIEW
-    _deal(participant, deck := Deck(study), study.previews.count() % deck.per_pass)
+    participant, deck = Participant(study=study, source=Participant.Source.PREVIEW), Deck(study)
+    _meets_rules(participant, arrival)
+    # Each preview shows another set or block.
+    _deal(
+        participant, deck, deck.free_place(set(range(study.previews.count() % deck.per_pass))) or 0
+    )
     participant.save()
     return participant
 
 
-def _newcomer(study: Study, arrival: Arrival, unmet: str) -> Participant:
-    return Participant(
-        study=study,
-        token=arrival.token(study),
-        external_id=arrival.external_id,
-        user=None if arrival.external_id else arrival.user,
-        country=arrival.country,
-        approval_rate=arrival.approval_rate,
-        state=State.INELIGIBLE if unmet else State.WORKING,
-        detail=unmet,
-        seen_at=timezone.now(),
-    )
+def _meets_rules(participant: Participant, arrival: Arrival | None) -> bool:
+    participant.detail = unmet = _unmet_rule(participant.study, arrival) if arrival else ""
+    participant.state = State.INELIGIBLE if unmet else State.WORKING
+    participant.seen_at = timezone.now()
+    return not unmet
 
 
 def _deal(participant: Participant, deck: Deck, place: int) -> None:
@@ -119,8 +127,6 @@ def _deal(participant: Participant, deck: Deck, place: int) -> None:
     participant.place, participant.order = place, practice + screening + main
     participant.practice_end = len(practice)
     participant.screening_end = len(practice) + len(screening)
-    if not participant.order:
-        raise NoEntry("This study has no items left to show.")
 
 
 def _unmet_rule(study: Study, arrival: Arrival) -> str:
@@ -130,19 +136,12 @@ def _unmet_rule(study: Study, arrival: Arrival) -> str:
         return f"declared an approval rate of {arrival.approval_rate or 0:g}%"
     if not study.has_study_rules:
         return ""
-    earlier = Participant.objects.filter(arrival.same_person()).exclude(state=State.INELIGIBLE)
+    earlier = Participant.objects.filter(arrival.same_person())
+    earlier = earlier.exclude(source=Participant.Source.LINK, place=None)  # turned away there
     if started := earlier.filter(study__in=study.not_after.all()).first():
         return f"started “{started.study}”"
-    finished = earlier.filter(state=State.FINISHED).values("study")
+    counted = Q(needs_place=True) | ~Q(source=Participant.Source.LINK)
+    finished = earlier.filter(counted, state=State.FINISHED).values("study")
     if missed := study.only_after.exclude(pk__in=finished).first():
-        return f"did not finish “{missed}”"
+        return f"did not finish, or did not count in, “{missed}”"
     return ""
-
-
-@transaction.atomic
-def come_back(participant: Participant) -> None:
-    """Let someone who dropped out carry on, if there is a place for their items."""
-    deck = Deck(lock(participant.study_id))
-    dropped = Participant.objects.filter(pk=participant.pk, state=State.DROPPED)
-    if dropped.exists() and places.reclaim(deck, participant.pk):
-        dropped.update(state=State.WORKING)

@@ -51,24 +51,28 @@ def preview_items(study: Study, table: Table, how: Reading) -> Items:
     )
 
 
-def upload_items(
-    study: Study, file: Source | Table, how: Reading | None = None, *, actor: User
-) -> str:
-    """Replace a draft's items or add to them, and return what was done."""
-    table, how = file if isinstance(file, Table) else item_table(file), how or Reading()
-    items = preview_items(study, table, how)
+def upload_items(study: Study, file: Source, how: Reading | None = None, *, actor: User) -> str:
+    table, how = item_table(file), how or Reading()
+    return accept_items(study, preview_items(study, table, how), how, table.name, actor=actor)
+
+
+def accept_items(study: Study, items: Items, how: Reading, origin: str, *, actor: User) -> str:
+    """Replace a draft's items with those previewed, or add them, and return what was done."""
     if not how.skip_bad_rows or not items.rows:
         items.require_sound()
     with transaction.atomic():
         study = lock_draft(study, actor, "Items can be changed")
         if not (how.add or items.columns["item"]) and study.annotators.exists():
             raise Refused("These items have answers, so the file needs ids to match them by.")
+        replaced = 0 if how.add else study.items.count()
         store_items(study, items, add=how.add)
         study.staged_files.filter(user=actor).delete()
         done = f"{'added' if how.add else 'uploaded'} {count(len(items.rows), 'item')}"
+        if replaced:
+            done += f" in place of {replaced:,}"
         if items.problems:
             done += f", leaving out {count(len(items.problems), 'row')}"
-        audit(study, actor, "items.uploaded", f"{done} from {table.name}")
+        audit(study, actor, "items.uploaded", f"{done} from {origin}")
     return done
 
 
@@ -89,9 +93,15 @@ def store_items(study: Study, items: Items, *, add: bool = False) -> None:
         if len(names | present) > MAX_ITEMS:
             raise Refused(f"A study holds at most {MAX_ITEMS:,} items.")
     else:
-        answered = set(study.items.exclude(answers=None).values_list("name", flat=True))
-        if missing := sorted(answered - names):
+        answered = dict(study.items.exclude(answers=None).values_list("name", "content"))
+        if missing := sorted(answered.keys() - names):
             raise Refused(f"The file leaves out items that have answers: {some_of(missing)}.")
+        if reworded := [
+            r.name for r in items.rows if (answered.get(r.name) or r.content) != r.content
+        ]:
+            raise Refused(
+                f"The file changes the text of items that have answers: {some_of(reworded)}."
+            )
         study.items.filter(answers=None).delete()
     Item.objects.bulk_create(
         (
@@ -101,7 +111,7 @@ def store_items(study: Study, items: Items, *, add: bool = False) -> None:
         batch_size=2000,
         update_conflicts=True,
         unique_fields=["study", "name"],
-        update_fields=_STORED,
+        update_fields=[name for name in _STORED if name != "excluded"],
     )
     kept = current_key(study).only(present if add else ())
     gold = kept.gold | {row.name: row.gold for row in items.rows if row.gold}
@@ -140,7 +150,7 @@ def draw_sample(
         raise Refused(f"To make sets by {some_of([sets_by])}, draw the sample by it too.")
     pool = sample_pool(study)
     drawn = stratified_sample(pool, strata, size, seed)
-    study.items.filter(role=Role.TEST).update(role=Role.SPARE)
+    study.items.in_use(Role.TEST, Role.SPARE).update(role=Role.SPARE, set="")
     study.items.filter(name__in=drawn).update(role=Role.TEST)
     for value in {pool[name][sets_by] for name in drawn} if sets_by else ():
         study.items.filter(name__in=[n for n in drawn if pool[n][sets_by] == value]).update(
@@ -173,6 +183,8 @@ def edit_items(
         raise Refused(f"A {role} item needs a gold label, and {some_of(bare)} has none.")
     if len(set or "") > 200:
         raise Refused("A set's name has at most 200 characters.")
+    if role and set is None:  # a check taken from one set is meant for everyone
+        set = ""
     given = {"role": role, "set": set, "feedback": feedback}
     changes = {k: note(v, k, required=False) for k, v in given.items() if v is not None}
     done = f"changed {count(items.update(**changes) if changes else 0, 'item')}"
@@ -203,6 +215,8 @@ def restore_items(study: Study, names: Collection[str], *, actor: User) -> str:
     done = f"restored {count(items.update(excluded=''), 'item')}"
     places.settle(study)
     audit(study, actor, "items.restored", f"restored {some_of(names, 20)}")
+    if study.state != Study.State.DRAFT:
+        done += ", though people who joined meanwhile will not have answered them"
     return done
 
 

@@ -1,10 +1,10 @@
 """Gold labels, from a researcher or from the crowd. Every change is a new version of the key."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from django.db import transaction
 
-from annotations.actions import Refused, audit, lock_study, places
+from annotations.actions import Refused, audit, lock_draft, lock_study, places, storable
 from annotations.analysis.tally import Tally
 from annotations.models import Answer, Study, User
 from annotations.models.items import current_key
@@ -52,6 +52,23 @@ def correct_gold(study: Study, gold: Mapping[str, str], *, actor: User) -> str:
     done = f"set {count(len(changed), 'gold label')}"
     audit(study, actor, "key.corrected", f"{done}: {some_of(changed, 20)}".rstrip(": "))
     return done
+
+
+@transaction.atomic
+def set_labels(study: Study, labels: Sequence[str], *, actor: User) -> str:
+    """Say what annotators choose from, and in which order."""
+    study = lock_draft(study, actor, "The labels can be changed")
+    if not study.has_text or study.item_kind.has_own_labels:
+        raise Refused("Labels are listed for items that have text, and no options of their own.")
+    old, labels = current_key(study), [storable(label, "label").strip() for label in labels]
+    check_labels(labels)
+    in_use = set(old.labels if study.annotators.exists() else old.gold.values())
+    if lost := sorted(in_use - set(labels)):
+        raise Refused(f"The labels must still include {some_of(lost)}, which are in use.")
+    study.previews.delete()
+    save_key(study, Key(old.gold, labels, old.by_crowd))
+    audit(study, actor, "labels.set", f"set the labels to {some_of(labels, 12)}")
+    return f"set {count(len(labels), 'label')}"
 
 
 def key_by_crowd(study: Study, *, actor: User) -> str:

@@ -1,4 +1,8 @@
-"""Places in a study's quota. Each function here needs the study to be locked."""
+"""Places in a study's quota. Each function here needs the study to be locked.
+
+Someone whose answers count, or may yet, *needs* a place. Usually they *hold* one too. If not,
+as when a researcher includes them late, they are given the next that suits before any newcomer is.
+"""
 
 from datetime import timedelta
 
@@ -11,47 +15,49 @@ from annotations.models import Participant, Study
 
 State = Participant.State
 
+RELEASED = {"needs_place": False, "holds_place": False}
+
 
 def _abandoned(study: Study) -> Q:
     deadline = timezone.now() - timedelta(minutes=study.idle_minutes)
     return Q(state=State.WORKING, seen_at__lt=deadline)
 
 
-def taken(study: Study) -> set[int]:
-    holders = study.participants.filter(~_abandoned(study), holds_place=True)
-    return {place for place in holders.values_list("place", flat=True) if place is not None}
+def vacancy(deck: Deck, like: int | None = None) -> int | None:
+    """A place that is free or abandoned and, given `like`, has the same items as that one."""
+    holders = deck.study.participants.filter(holds_place=True).values_list("place", flat=True)
+    # Under a quota, losing a place can cost someone their work, so that is the last resort.
+    if deck.places and (place := deck.free_place(set(holders), like)) is not None:
+        return place
+    return deck.free_place(set(holders.exclude(_abandoned(deck.study))), like)
 
 
 def claim(deck: Deck, like: int | None = None) -> int | None:
-    """Find a free place, putting out whoever abandoned it."""
+    """Find a vacancy, and put out whoever abandoned it."""
     study = deck.study
-    while (place := deck.free_place(taken(study), like)) is not None:
+    put_out = RELEASED | {"state": State.DROPPED} if deck.places else {"holds_place": False}
+    while (place := vacancy(deck, like)) is not None:
         holder = study.participants.filter(holds_place=True, place=place)
-        holder.filter(_abandoned(study)).update(state=State.DROPPED, holds_place=False)
-        if not holder.exists():  # they may have answered at the last moment
+        # They may have answered at the last moment.
+        if not holder.exists() or holder.filter(_abandoned(study)).update(**put_out):
             break
     return place
 
 
-def reclaim(deck: Deck, participant_id: int) -> bool:
-    """Give someone a place again, if one with the same items is free."""
-    row = deck.study.participants.filter(pk=participant_id, holds_place=False)
-    old = row.exclude(decision=Participant.Decision.EXCLUDE).values_list("place", flat=True).first()
-    if old is None or (place := claim(deck, like=old)) is None:
-        return False
-    return bool(row.update(place=place, holds_place=True, seen_at=timezone.now()))
+def seat_those_waiting(deck: Deck) -> None:
+    waiting = deck.study.participants.filter(needs_place=True, holds_place=False)
+    for pk, old in waiting.exclude(_abandoned(deck.study)).values_list("pk", "place"):
+        if (place := claim(deck, like=old)) is not None:
+            waiting.filter(pk=pk).update(place=place, holds_place=True)
 
 
 def settle(study: Study) -> None:
-    """After a change in whose answers count, make the places held follow it."""
+    """After a change in whose answers count, make the places follow it."""
     people = Tally(study).people.query("source == 'link'")
-    # Someone still working keeps their place whatever their checks, as they do when they fail one.
+    # Someone still working keeps their place whatever their checks, until they finish.
     unjudged = (people["state"] == State.WORKING) & (people["decision"] == "")
-    due = people["state"].isin([State.WORKING, State.FINISHED]) & (people["left_out"] == "")
-    holds = people["holds_place"].astype(bool)
-    study.participants.filter(pk__in=people.index[holds & ~due & ~unjudged]).update(
-        holds_place=False
-    )
-    deck = Deck(study)
-    for participant_id in people.index[due & ~holds]:
-        reclaim(deck, participant_id)
+    counts = people["state"].isin([State.WORKING, State.FINISHED]) & (people["left_out"] == "")
+    needs, needed = counts | unjudged, people["needs_place"].astype(bool)
+    study.participants.filter(pk__in=people.index[needed & ~needs]).update(**RELEASED)
+    study.participants.filter(pk__in=people.index[needs & ~needed]).update(needs_place=True)
+    seat_those_waiting(Deck(study))

@@ -62,6 +62,8 @@ def settings_of(study: Study) -> dict[str, Any]:
 
 def _apply(study: Study, settings: Mapping[str, Any], actor: User) -> None:
     for name, value in settings.items():
+        if value is None and not Study._meta.get_field(name).null:
+            raise Refused(f"{name}: This cannot be null.")
         if isinstance(value, str):
             value = storable(value, name).replace("\r\n", "\n").strip()
         if name not in STUDY_RULES:
@@ -77,10 +79,11 @@ def _apply(study: Study, settings: Mapping[str, Any], actor: User) -> None:
     study.save()
     for rule in settings.keys() & STUDY_RULES:
         # A rule would tell its author who took part in a study that is not theirs to see.
-        usable = rule_choices(study, actor).filter(pk__in=settings[rule])
-        if unknown := set(settings[rule]) - {other.pk for other in usable}:
+        if unknown := set(settings[rule]) - set(
+            rule_choices(study, actor).values_list("pk", flat=True)
+        ):
             raise Refused(f"{rule}: You manage no other study {some_of(sorted(unknown))}.")
-        getattr(study, rule).set(usable)
+        getattr(study, rule).set(settings[rule])
     if both := study.not_after.all() & study.only_after.all():
         raise Refused(f"Nobody could enter: {some_of(both)} is both required and ruled out.")
 
@@ -97,10 +100,12 @@ def obstacle(study: Study) -> str | None:
     deck = Deck(study)
     if not deck.n_items:
         return "Upload items before opening the study. At least one must be a test item."
+    if not study.items.in_use(Role.TEST).exists():
+        return "Every test item is excluded."
     if not study.has_text:
         return "These items have no text to show. Upload them again, with their text."
     if len(study.labels) < 2:
-        return "Annotators need at least two labels. Upload the items again, and list them."
+        return "Annotators need at least two labels. List them under Items."
     if deck.most_tests > MAX_ITEMS_EACH:
         return (
             f"One annotator can be given at most {MAX_ITEMS_EACH:,} items. Draw a sample, or "
@@ -109,6 +114,9 @@ def obstacle(study: Study) -> str | None:
     if len(deck.sets) > 1 and "" in deck.sets:
         loose = study.items.in_use(Role.TEST).filter(set="")
         return f"Some test items have a set, and these have none: {some_of(loose)}."
+    others = study.items.in_use(Role.PRACTICE, Role.SCREENING, Role.CHECK)
+    if not deck.has_blocks and (lost := others.exclude(set__in=["", *deck.sets])):
+        return f"Nobody would see {some_of(lost)}: no test item is in the set '{lost[0].set}'."
     fewest = min(len(deck.others(Role.SCREENING, name)) for name in deck.sets)
     if (study.screening_pass or 0) > fewest:
         return (
@@ -119,12 +127,14 @@ def obstacle(study: Study) -> str | None:
 
 
 def lacks_checks(study: Study) -> bool:
-    return study.checks_each != 0 and not study.items.in_use(Role.CHECK).exists()
+    """Whether some annotator would get none, though checks are wanted."""
+    deck = Deck(study)
+    return study.checks_each != 0 and not all(deck.others(Role.CHECK, name) for name in deck.sets)
 
 
 @transaction.atomic
 def open_study(study: Study, *, actor: User) -> None:
-    """Start or resume letting people in. A draft that has no attention check is given one."""
+    """Start or resume letting people in. A draft that lacks an attention check is given one."""
     study = lock_study(study, actor)
     if study.state == State.CLOSED:
         raise Refused("This study is already closed. To run it again, copy it.")

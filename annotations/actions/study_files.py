@@ -17,6 +17,7 @@ from annotations.schemas import Settings
 from scalewright.errors import some_of
 from scalewright.formats.files import Source, decode, name_of, read_bytes
 from scalewright.formats.items import MAX_ITEMS, ItemRow, check_items
+from scalewright.tasks.kinds import KINDS
 
 FORMAT = "scalewright.study"
 VERSION = 1
@@ -113,21 +114,23 @@ def _study_called(title: str, actor: User) -> int:
     return found[0]
 
 
-@transaction.atomic
 def _create(
     settings: dict[str, Any], labels: list[str], items: list[FileItem], origin: str, actor: User
 ) -> Study:
-    study = create_study(**settings, actor=actor)
-    fields, rows = {field.name for field in study.item_kind.fields}, []
+    if (kind := KINDS.get(settings.get("kind", Study().kind))) is None:
+        raise Refused(f"{origin}: the kind must be one of {some_of(KINDS)}.")
+    fields, rows = {field.name for field in kind.fields}, []
     for number, item in enumerate(items, start=1):
         place = f"{origin}, item {number}"
         if unknown := item.content.keys() - fields:
             raise Refused(f"{place}: this kind of item has no {some_of(sorted(unknown))}.")
         cells = {k: [v] if isinstance(v, str) else v for k, v in item.content.items()}
         rows.append(ItemRow(place, content=cells, **item.model_dump(exclude={"content"})))
-    checked = check_items(rows, study.item_kind, labels)
+    checked = check_items(rows, kind, labels)
     checked.require_sound()
-    if rows:
-        store_items(study, checked)
-    audit(study, actor, "study.imported", f"took the settings and items from {origin}")
+    with transaction.atomic():  # only now, since on SQLite every annotator waits for it
+        study = create_study(**settings, actor=actor)
+        if rows:
+            store_items(study, checked)
+        audit(study, actor, "study.imported", f"took the settings and items from {origin}")
     return study

@@ -29,7 +29,7 @@ def funnel(tally: Tally) -> list[Record]:
 
     def step(name: str, reached: pd.DataFrame, before: pd.DataFrame, by: str) -> Record:
         lost = before.drop(reached.index)[by].value_counts()
-        words = dict(State.choices) | {State.WORKING: "Still working"}
+        words = dict(State.choices) | {State.WORKING: "Not finished"}
         exits = {str(words.get(str(why), why)).lower(): int(n) for why, n in lost.items()}
         return {"step": name, "people": len(reached), "exits": exits}
 
@@ -46,7 +46,7 @@ def funnel(tally: Tally) -> list[Record]:
         step("Met the entry rules", eligible, people, "state"),
         step("Passed screening", passed, eligible, "state"),
         step("Finished", finished, passed, "state"),
-        step("Counted", finished[finished["left_out"] == ""], finished, "left_out"),
+        step("Finished and counted", finished[finished["left_out"] == ""], finished, "left_out"),
     ]
 
 
@@ -66,12 +66,14 @@ def dashboard(tally: Tally) -> Record:
     measures = ("fleiss_kappa", "krippendorff_alpha", "majority", "supermajority")
     votes = tally.votes if tally.key.labels else None
     disputed = votes.disputed(tally.key).reset_index(names="item") if votes else pd.DataFrame()
-    finished = tally.counted_people.query("state == 'finished' and source == 'link'")
+    counted = people.loc[tally.counted["person"].unique()]
+    finished = counted.query("state == 'finished' and source == 'link'")
     return {
         "funnel": funnel(tally),
         "places": Deck(tally.study).places,
         "places_taken": int(people["holds_place"].sum()),
-        "annotators": int(tally.counted["person"].nunique()),
+        "annotators": len(counted),
+        "unfinished": int((counted["state"] != State.FINISHED).sum()),
         "uploaded": int((people["source"] != Participant.Source.LINK).sum()),
         "left_out": {reason: len(names) for reason, names in tally.left_out().items()},
         "answers": len(tally.counted),
@@ -99,6 +101,15 @@ def annotator_figures(tally: Tally) -> pd.DataFrame:
         failed_checks=people["failed_checks"],
         flags=pd.Series([found.get(pk, {}) for pk in people.index], people.index, dtype=object),
     )
+
+
+def annotator_table(tally: Tally, *, identify: bool) -> pd.DataFrame:
+    """For use outside the site. A researcher's reasons count as identifying, as they may be."""
+    table = annotator_figures(tally)
+    if identify:
+        return table.join(identities(tally))
+    why = table["why"].where(table["why"] != table["reason"], "")
+    return table.assign(why=why).drop(columns="reason")
 
 
 def identities(tally: Tally) -> pd.DataFrame:

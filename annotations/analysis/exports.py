@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from annotations.analysis.dashboard import annotator_figures, identities
+from annotations.analysis.dashboard import annotator_table, identities
 from annotations.analysis.tally import Tally
 from annotations.models import Participant
 from scalewright.formats.items import Role
@@ -53,6 +53,8 @@ def long(scope: Scope) -> Export:
     """A row per answer."""
     tally, people = scope.tally, scope.people
     items = scope.items[["name", *["role", "excluded"] * scope.everything, "gold"]]
+    if tally.key.by_crowd:
+        items = items.assign(gold_by_crowd=items["name"].isin(tally.key.by_crowd).astype(int))
     who, what = _plain(people), _plain(items.mask(items == ""))
 
     def rows(answers: pd.DataFrame) -> Rows:
@@ -104,13 +106,8 @@ def graded(scope: Scope) -> Export:
 
 def annotators(scope: Scope) -> Export:
     """A row for everyone, which says whether they are left out, and why."""
-    table = annotator_figures(scope.tally).round(3)
+    table = annotator_table(scope.tally, identify=scope.identify).round(3)
     table["flags"] = ["; ".join(f"{k}: {v}" for k, v in each.items()) for each in table["flags"]]
-    if scope.identify:
-        table = table.join(identities(scope.tally))
-    else:  # a researcher's own words may name the person
-        table = table.assign(why=table["why"].where(table["why"] != table["reason"], ""))
-        table = table.drop(columns="reason")
     return list(table.columns), iter([_plain(table).tolist()])
 
 

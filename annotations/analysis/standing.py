@@ -25,7 +25,6 @@ def standing(study: Study, person: Any) -> tuple[str, str]:
         return "", ""
     if fails_checks(study, person.failed_checks):
         return "failed attention checks", f"{person.failed_checks} of {person.checks} wrong"
-    # Under a quota, someone else now answers their items. Without one, every answer is a gain.
-    if person.state == State.DROPPED and study.answers_per_item:
+    if person.state == State.DROPPED:  # which happens only under a quota
         return "dropped out", "their place went to someone else"
     return "", ""

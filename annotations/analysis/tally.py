@@ -25,7 +25,16 @@ ANSWERS_AT_ONCE = 50_000
 
 _PERSON = (
     *("source", "external_id", "user__username", "country", "approval_rate", "state", "detail"),
-    *("place", "holds_place", "position", "screening_end", "seconds", "code", "decision", "reason"),
+    *(
+        "needs_place",
+        "holds_place",
+        "position",
+        "screening_end",
+        "seconds",
+        "code",
+        "decision",
+        "reason",
+    ),
 )
 
 
@@ -91,8 +100,8 @@ class Tally:
 
     def batches(self, people: pd.Index) -> Iterator[pd.DataFrame]:
         """These people's graded answers, a few people at a time."""
-        most = max(self.people["position"].max() or len(self.items), 1) if len(people) else 1
-        size = int(np.clip(ANSWERS_AT_ONCE // most, 1, 900))
+        stored = Answer.objects.filter(participant__in=self.study.annotators).count()
+        size = int(np.clip(ANSWERS_AT_ONCE * len(self.people) // max(stored, 1), 1, 900))
         for start in range(0, len(people), size):
             yield self._graded(participant__in=list(people[start : start + size]))
 

@@ -32,8 +32,7 @@ def get_dashboard(request: AuthenticatedRequest, study_id: int) -> Any:
 def list_annotators(request: AuthenticatedRequest, study_id: int, identify: bool = False) -> Any:
     """Everyone's standing and flags, by pseudonym."""
     tally = Tally(find_study(request, study_id))
-    table = dashboard.annotator_figures(tally)
-    return dashboard.records(table.join(dashboard.identities(tally)) if identify else table)
+    return dashboard.records(dashboard.annotator_table(tally, identify=identify))
 
 
 @router.post("/{int:study_id}/annotators/decide", response=Done)

@@ -4,11 +4,12 @@ from django.db.models import Prefetch
 from ninja import File, Form, Query, Router, Schema, UploadedFile
 from pydantic import Field, Json
 
-from annotations.actions import items, keys
+from annotations.actions import Refused, items, keys
 from annotations.api import Done, checked
 from annotations.models.items import current_key
 from annotations.schemas import Strict
 from annotations.views import AuthenticatedRequest, find_study
+from scalewright.errors import some_of
 from scalewright.formats.items import Role, item_table
 
 router = Router(tags=["items"])
@@ -26,6 +27,7 @@ class ItemOut(Schema):
 
 
 class ReportedItem(ItemOut):
+    by_crowd: bool
     reports: list[str]
 
 
@@ -51,7 +53,10 @@ class How(Schema):
     add: bool = False
     skip_bad_rows: bool = False
 
-    def reading(self) -> items.Reading:
+    def reading(self, request: AuthenticatedRequest) -> items.Reading:
+        # A misspelt `add` must not replace the items.
+        if unknown := request.POST.keys() - How.model_fields.keys():
+            raise Refused(f"There is no field {some_of(unknown)}.")
         named = (self.columns or {}).items()
         columns = {k: [v] * bool(v) if isinstance(v, str) else v for k, v in named}
         return items.Reading(columns, self.labels, self.role, self.add, self.skip_bad_rows)
@@ -78,6 +83,10 @@ class Sample(Strict):
     sets_by: str = ""
 
 
+class Labels(Strict):
+    labels: list[str]
+
+
 class Gold(Strict):
     gold: dict[str, str]
 
@@ -90,10 +99,14 @@ def list_items(
     limit: int = Query(1000, ge=1, le=10_000),  # type: ignore[type-arg]
 ) -> Any:
     study = find_study(request, study_id)
-    gold, reports = current_key(study).gold, Prefetch("reports", study.reports)
+    key, reports = current_key(study), Prefetch("reports", study.reports)
     listed = [
-        vars(item)
-        | {"gold": gold.get(item.name, ""), "reports": list(map(str, item.reports.all()))}
+        {
+            **vars(item),
+            "gold": key.gold.get(item.name, ""),
+            "by_crowd": item.name in key.gold and item.name not in key.given,
+            "reports": list(map(str, item.reports.all())),
+        }
         for item in study.items.prefetch_related(reports)[offset : offset + limit]
     ]
     return {"count": study.items.count(), "items": listed}
@@ -104,7 +117,9 @@ def upload_items(
     request: AuthenticatedRequest, study_id: int, file: File[UploadedFile], how: Form[How]
 ) -> Any:
     study = find_study(request, study_id)
-    return {"done": items.upload_items(study, checked(file), how.reading(), actor=request.user)}
+    return {
+        "done": items.upload_items(study, checked(file), how.reading(request), actor=request.user)
+    }
 
 
 @router.post("/{int:study_id}/items/preview", response=Preview)
@@ -113,7 +128,7 @@ def preview_items(
 ) -> Any:
     """Read a file as an upload would, with every row's problem, and store nothing."""
     study = find_study(request, study_id)
-    read = items.preview_items(study, item_table(checked(file)), how.reading())
+    read = items.preview_items(study, item_table(checked(file)), how.reading(request))
     return vars(read) | {"count": len(read.rows), "first": read.rows[:10]}
 
 
@@ -140,6 +155,12 @@ def draw_sample(request: AuthenticatedRequest, study_id: int, sample: Sample) ->
     """Draw `size` items for every combination of the values in `strata`."""
     study = find_study(request, study_id)
     return {"done": items.draw_sample(study, **sample.model_dump(), actor=request.user)}
+
+
+@router.put("/{int:study_id}/labels", response=Done)
+def set_labels(request: AuthenticatedRequest, study_id: int, choice: Labels) -> Any:
+    study = find_study(request, study_id)
+    return {"done": keys.set_labels(study, choice.labels, actor=request.user)}
 
 
 @router.post("/{int:study_id}/gold", response=Done)

@@ -7,7 +7,7 @@ from django_countries import countries
 from annotations.models import Study
 
 # Strict, so that a placeholder such as {{%ID%}}, left in a link, does not make everyone one person.
-PARTICIPANT_ID = re.compile(r"^[\w.@+-]{1,200}\Z")
+PARTICIPANT_ID = re.compile(r"^[\w.@+-]{1,200}\Z", re.ASCII)
 
 
 class EntryForm(forms.Form):
@@ -18,7 +18,9 @@ class EntryForm(forms.Form):
         strip=True,
         label="Your participant ID",
         help_text="The one from the platform or the researcher who sent you here.",
-        error_messages={"invalid": "An ID has only letters, digits and . @ + - _, and no spaces."},
+        error_messages={
+            "invalid": "An ID has only the letters A to Z, digits and . @ + - _, and no spaces."
+        },
     )
     country = forms.ChoiceField(label="Where do you live?", choices=lambda: [("", "–"), *countries])
     approval_rate = forms.FloatField(

@@ -1,3 +1,4 @@
+import csv
 from typing import Any
 
 from django import forms
@@ -18,12 +19,21 @@ class TableField(forms.FileField):
         return {"accept": ".csv,.tsv,.txt,.xlsx,.xls,.ods,.jsonl,.gz"}
 
 
-class ListField(forms.Field):
-    """A few words, with commas between."""
+def split_list(text: str) -> list[str]:
+    """A few words with commas between. One that has a comma of its own goes in quotation marks."""
+    (words,) = csv.reader([" ".join(text[:100_000].split())], skipinitialspace=True)
+    return [word.strip() for word in words if word.strip()]
 
+
+def join_list(words: list[str]) -> str:
+    return ", ".join('"' + w.replace('"', '""') + '"' if set(w) & set(',"') else w for w in words)
+
+
+class ListField(forms.Field):
     def prepare_value(self, value: Any) -> Any:
-        return ", ".join(value) if isinstance(value, list) else value
+        return join_list(value) if isinstance(value, list) else value
 
     def to_python(self, value: Any) -> list[str]:
-        text = forms.CharField(required=False).clean(self.prepare_value(value))
-        return [word.strip() for word in text.split(",") if word.strip()]
+        return split_list(
+            forms.CharField(required=False, max_length=100_000).clean(self.prepare_value(value))
+        )

@@ -145,6 +145,11 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="participant",
+            name="needs_place",
+            field=models.BooleanField(default=False),
+        ),
+        migrations.AddField(
+            model_name="participant",
             name="place",
             field=models.PositiveIntegerField(null=True),
         ),
@@ -191,6 +196,22 @@ class Migration(migrations.Migration):
                     ("withdrawn", "Withdrew"),
                 ],
                 default="working",
+                max_length=20,
+            ),
+        ),
+        migrations.AddField(
+            model_name="participant",
+            name="withdrew_from",
+            field=models.CharField(
+                blank=True,
+                choices=[
+                    ("working", "Working"),
+                    ("finished", "Finished"),
+                    ("ineligible", "Turned away"),
+                    ("screened_out", "Screened out"),
+                    ("dropped", "Dropped out"),
+                    ("withdrawn", "Withdrew"),
+                ],
                 max_length=20,
             ),
         ),
@@ -305,7 +326,7 @@ class Migration(migrations.Migration):
             name="idle_minutes",
             field=models.PositiveIntegerField(
                 default=30,
-                help_text="After this long without an answer, a newcomer can take someone's place.",
+                help_text="After this long without an answer, someone's place goes to a newcomer if no other is free.",
                 validators=[
                     django.core.validators.MinValueValidator(1),
                     django.core.validators.MaxValueValidator(525600),

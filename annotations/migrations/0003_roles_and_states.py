@@ -14,7 +14,7 @@ def fill(apps: Any, schema_editor: Any) -> None:
     for study in people.filter(source="link").values_list("study", flat=True).distinct():
         ids = people.filter(source="link", study=study).order_by("pk").values_list("pk", flat=True)
         for place, pk in enumerate(ids):
-            people.filter(pk=pk).update(place=place, holds_place=True)
+            people.filter(pk=pk).update(place=place, needs_place=True, holds_place=True)
 
 
 class Migration(migrations.Migration):

@@ -61,8 +61,10 @@ class Participant(models.Model):
     approval_rate = models.FloatField(null=True)
 
     state = models.CharField(max_length=20, choices=State, default=State.WORKING)
+    withdrew_from = models.CharField(max_length=20, choices=State, blank=True)
     detail = models.TextField(blank=True)  # which entry rule, or the screening score
     place = models.PositiveIntegerField(null=True)  # it decides their set or block
+    needs_place = models.BooleanField(default=False)
     holds_place = models.BooleanField(default=False)
     # The ids of their practice items, then screening items, then the rest.
     order = models.JSONField(default=list)

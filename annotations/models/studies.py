@@ -115,7 +115,8 @@ class Study(models.Model):
         "minutes until a place is released",
         default=30,
         validators=between(1, 525_600),
-        help_text="After this long without an answer, a newcomer can take someone's place.",
+        help_text="After this long without an answer, someone's place goes to a newcomer if no "
+        "other is free.",
     )
     asks_id = models.BooleanField(
         "ask for a participant ID",

@@ -5,11 +5,12 @@ An item is named by its position in this person's order, never by its id. The re
 is the next item, with or without JavaScript.
 """
 
+import re
 from typing import Any
 
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 
-from annotations.actions import Refused, annotating, entering
+from annotations.actions import Refused, annotating, leaving
 from annotations.actions.annotating import Seat
 from annotations.models import Participant
 from annotations.views.rendering import annotator_page, notice, page
@@ -22,7 +23,7 @@ ENDINGS = {
     State.SCREENED_OUT: ("Thank you for trying", "This study is not a match, so it ends here."),
     State.DROPPED: (
         "Your place has gone",
-        "You were away for a while, and someone else has taken your place. If one comes free, "
+        "While you were away, someone else took your place. If one comes free, "
         "reloading this page lets you carry on.",
     ),
     State.WITHDRAWN: (
@@ -31,41 +32,47 @@ ENDINGS = {
     ),
 }
 CLOSED = ("This study has closed", "It takes no more answers. Those that you gave are saved.")
-
-
-def _seat(token: str) -> Seat:
-    if (seat := annotating.find_seat(token)) is None:
-        raise Http404
-    return seat
+GONE = ("There is nothing here", "This address is incomplete, or its answers have been erased.")
+REPORTED = "Thank you. The researcher will see your report."
+ANSWERED = "You had answered that item already, and your first answer stands."
 
 
 @annotator_page
 def annotate(request: HttpRequest, token: str) -> HttpResponse:
-    seat, data = _seat(token), request.POST
-    if seat.state == State.DROPPED and seat.is_running and "withdraw" not in data:
-        entering.come_back(seat.participant())
-        seat = _seat(token)
-    context: dict[str, Any] = {}
+    seat, data = annotating.find_seat(token), request.POST
+    if seat and ("withdraw" in data or "stay" in data):
+        (leaving.withdraw if "withdraw" in data else leaving.undo_withdrawal)(seat.participant())
+        seat = annotating.find_seat(token)
+    if seat and seat.state in leaving.MAY_RETURN and seat.is_running:
+        leaving.come_back(seat.participant())
+        last_seen, seat = seat.seen_at, annotating.find_seat(token)
+        if seat:
+            seat.seen_at = last_seen  # an answer that comes with this request took that long
+    if seat is None:
+        return notice("Scalewright", *GONE, status=404)
+    if "label" not in data:
+        annotating.look(seat)
     try:
-        text = data.get("position", "")
-        position = int(text) if text.isdecimal() and len(text) < 9 else None
-        if "withdraw" in data:
-            annotating.withdraw(seat)
-            seat = _seat(token)
-        elif position is None:
-            if "label" in data:
-                raise Refused("Choose one of the answers.")
-        elif "report" in data:
-            annotating.report(seat, position, data["report"])
-            context["reported"] = True
-        else:
-            signs = {name: name in data for name in ("copied", "left_tab")}
-            if not annotating.answer(seat, position, data.get("label", ""), **signs):
-                seat = _seat(token)
-            context["feedback"] = annotating.feedback(seat, position)
+        return _act(seat, token, data)
     except Refused as refusal:
-        context["error"] = str(refusal)
-    return _show(seat, context)
+        return _show(seat, {"error": str(refusal)})
+
+
+def _act(seat: Seat, token: str, data: QueryDict) -> HttpResponse:
+    if "label" not in data and "report" not in data:
+        return _show(seat, {})
+    if not re.fullmatch(r"[0-9]{1,8}", text := data.get("position", "")):
+        raise Refused("Choose one of the answers.")
+    position = int(text)
+    if "report" in data:
+        annotating.report(seat, position, data.get("report", ""))
+        return _show(seat, {"remark": REPORTED})
+    label, signs = data.get("label", ""), {name: name in data for name in ("copied", "left_tab")}
+    if not annotating.answer(seat, position, label, **signs):
+        seat = annotating.find_seat(token) or seat
+        if position < seat.position and not annotating.was_given(seat, position, label):
+            return _show(seat, {"remark": ANSWERED})
+    return _show(seat, {"feedback": annotating.feedback(seat, position)})
 
 
 def _show(seat: Seat, context: dict[str, Any]) -> HttpResponse:

@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from annotations.actions import Refused, annotators
-from annotations.analysis.dashboard import annotator_figures, identities, records
+from annotations.analysis.dashboard import annotator_figures, annotator_table, records
 from annotations.analysis.tally import Tally
 from annotations.models.participants import participant_id
 from annotations.views import AuthenticatedRequest, errors_shown, find_study, succeed
@@ -32,7 +32,7 @@ def index(request: AuthenticatedRequest, study_id: int) -> HttpResponse:
         return redirect(request.get_full_path())
 
     tally = Tally(study)
-    table = annotator_figures(tally).join(identities(tally))
+    table = annotator_table(tally, identify=True)
     views = {
         "all": pd.Series(True, table.index),
         "counted": table["left_out"] == "",

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from urllib.parse import urlencode
 
 from django.http import HttpRequest, HttpResponse
 from django.middleware.csrf import get_token
@@ -18,48 +19,46 @@ from annotations.models.studies import new_token
 from annotations.views import AuthenticatedRequest, bound, errors_shown, find_study
 from annotations.views.rendering import annotator_page, notice, page
 
-# Only a convenience: it holds a secret for this visit, and then the annotator's own token.
-COOKIE = "participant"
+# Both are only conveniences. One holds a secret for this visit, the other the annotator's token.
+VISIT, TOKEN = "visit", "participant"
 COOKIE_SECONDS = 90 * 24 * 3600
+
+
+def _sound(text: str | None) -> str:
+    return text if text and PARTICIPANT_ID.match(text := text.strip()) else ""
 
 
 @annotator_page
 def join(request: HttpRequest, token: str) -> HttpResponse:
     study = get_object_or_404(Study.objects.exclude(state=Study.State.DRAFT), token=token)
-    cookie, posted, link_id = (
-        text if PARTICIPANT_ID.match(text) else ""
-        for text in (
-            request.COOKIES.get(COOKIE, ""),
-            request.POST.get("visit", ""),
-            request.GET.get("id", "").strip(),
-        )
-    )
+    visit = _sound(request.POST.get(VISIT)) or _sound(request.COOKIES.get(VISIT))
     user = request.user if request.user.is_authenticated else None
-    arrival = Arrival(posted or cookie or new_token(), link_id, user)
-    # An ID outranks the cookie, since several people may share a browser.
-    mine = None if link_id or not cookie else study.annotators.filter(token=cookie).first()
-    if known := mine or entering.record_of(study, arrival):
-        return _resume(request, known, is_theirs=known.token == cookie or not link_id)
+    arrival = Arrival(visit or new_token(), _sound(request.GET.get("id")), user)
+    cookie = _sound(request.COOKIES.get(TOKEN))
+    last_here = study.annotators.filter(token=cookie).first() if cookie else None
+    # People share browsers, so one that has been given an ID is asked who it is this time.
+    had_id = bool(last_here and last_here.external_id)
+    asks_id = not arrival.external_id and (had_id or "id" in request.GET or study.needs_id)
+    anonymous = None if had_id or arrival.external_id else last_here
+    if known := anonymous or entering.record_of(study, arrival):
+        return _resume(request, known)
 
-    if request.method == "GET" and not cookie:
-        entering.count_visit(study)
     if "decline" in request.POST:
         entering.decline(study)
         return _declined(study)
-    asks_id = not link_id and (study.needs_id or "id" in request.GET)
-
-    def admit(arrival: Arrival) -> HttpResponse:
-        participant = entering.join(study, arrival)
-        return _resume(request, participant, is_theirs=not participant.position)
-
+    if request.method == "GET" and not visit:
+        entering.count_visit(study)
     try:
-        response = _door(request, study, arrival, asks_id, admit)
+        response = _door(
+            request,
+            study,
+            arrival,
+            asks_id,
+            lambda who: _resume(request, entering.join(study, who)),
+        )
     except NoEntry as refusal:
-        heading = "You cannot start now"
-        response = notice(study.title, heading, str(refusal), asks_id=asks_id)
-    if not cookie and COOKIE not in response.cookies:
-        _remember(request, response, arrival.visit)
-    return response
+        response = notice(study.title, "You cannot start now", str(refusal), asks_id=asks_id)
+    return _remember(request, response, VISIT, arrival.visit)
 
 
 def preview(request: AuthenticatedRequest, study_id: int) -> HttpResponse:
@@ -97,6 +96,7 @@ def _door(
         "title": study.title,
         "form": form,
         "visit": arrival.visit,
+        "query": urlencode(request.GET.dict() | {"sent": 1}),
         "account": arrival.user,
         "has_id": asks_id or arrival.external_id,
         "counts": {"practice": practice, "screening": screening, "main": main},
@@ -115,18 +115,18 @@ def _declined(study: Study) -> HttpResponse:
     return notice(study.title, "You have declined", text)
 
 
-def _resume(request: HttpRequest, participant: Participant, *, is_theirs: bool) -> HttpResponse:
-    """An ID can be guessed. It is enough to carry on with, but not to see a completion code."""
-    is_over = participant.state == Participant.State.FINISHED
-    if participant.source != Participant.Source.LINK or (is_over and not is_theirs):
+def _resume(request: HttpRequest, participant: Participant) -> HttpResponse:
+    """An ID can be guessed, so once someone has finished it no longer leads to their page."""
+    by_id_alone = participant.external_id and participant.token != request.COOKIES.get(TOKEN)
+    has_finished = participant.state == Participant.State.FINISHED
+    if participant.source != Participant.Source.LINK or (by_id_alone and has_finished):
         text = "If you have lost your completion code, the researcher can look it up by your ID."
         return notice(participant.study.title, "You have already taken part", text)
-    response = redirect(participant)
-    _remember(request, response, participant.token)
-    return response
+    return _remember(request, redirect(participant), TOKEN, participant.token)
 
 
-def _remember(request: HttpRequest, response: HttpResponse, value: str) -> None:
+def _remember(request: HttpRequest, response: HttpResponse, name: str, value: str) -> HttpResponse:
     response.set_cookie(
-        COOKIE, value, COOKIE_SECONDS, path=request.path, httponly=True, samesite="Lax"
+        name, value, COOKIE_SECONDS, path=request.path, httponly=True, samesite="Lax"
     )
+    return response

@@ -1,7 +1,9 @@
+from functools import reduce
+from operator import or_
+
 from django.core.paginator import Paginator
 from django.db import transaction
-from django.db.models import Count, Q, TextField
-from django.db.models.functions import Cast
+from django.db.models import Count, Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -9,6 +11,7 @@ from django.views.decorators.http import require_POST
 from annotations.actions import Refused, items, keys
 from annotations.analysis.dashboard import item_figures, records
 from annotations.analysis.tally import Tally
+from annotations.forms.fields import join_list, split_list
 from annotations.forms.items import ROLES, FileForm, ItemForm, SampleForm
 from annotations.models import Study
 from annotations.models.items import current_key
@@ -30,7 +33,7 @@ def index(request: AuthenticatedRequest, study_id: int) -> HttpResponse:
     study = find_study(request, study_id)
     if request.method == "POST":
         with errors_shown(request):
-            succeed(request, _change_chosen(request, study))
+            succeed(request, _change(request, study))
         return redirect(request.get_full_path())
 
     views = {"all": Q(), **{role.value: Q(role=role, excluded="") for role in Role}}
@@ -43,8 +46,8 @@ def index(request: AuthenticatedRequest, study_id: int) -> HttpResponse:
     show = show if show in views else "test" if counts["n_spare"] else "all"
     listed = study.items.filter(views[show])
     if text := request.GET.get("q", "").replace("\0", "").strip():
-        found = Q(name__icontains=text) | Q(text__icontains=text)
-        listed = listed.annotate(text=Cast("content", TextField())).filter(found)
+        where = ["name", *(f"content__{field.name}" for field in study.item_kind.fields)]
+        listed = listed.filter(reduce(or_, (Q(**{f"{name}__icontains": text}) for name in where)))
     page = Paginator(listed, PAGE).get_page(request.GET.get("page"))
     tally = Tally(study, only_items=[item.pk for item in page])
     table = item_figures(tally)
@@ -56,13 +59,16 @@ def index(request: AuthenticatedRequest, study_id: int) -> HttpResponse:
         "views": {name: counts[f"n_{name}"] for name in views if counts[f"n_{name}"]},
         "show": show,
         "roles": ROLES,
+        "labels": join_list(study.labels),
         "has_answers": study.annotators.exists(),
     }
     return render(request, "annotations/items.html", context)
 
 
-def _change_chosen(request: AuthenticatedRequest, study: Study) -> str:
+def _change(request: AuthenticatedRequest, study: Study) -> str:
     names, change = request.POST.getlist("item"), request.POST.get("change", "")
+    if "labels" in request.POST:
+        return keys.set_labels(study, split_list(request.POST["labels"]), actor=request.user)
     if change == "exclude":
         return items.exclude_items(study, names, request.POST.get("reason", ""), actor=request.user)
     if change == "restore":

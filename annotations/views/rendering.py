@@ -65,8 +65,9 @@ def annotator_page(view: Callable[..., HttpResponse]) -> Callable[..., HttpRespo
 
 def page(template: str, context: dict[str, Any], status: int = 200) -> HttpResponse:
     html = _templates().get_template(f"{template}.html").render(context)
-    return HttpResponse(html, status=status, headers={"Cache-Control": "no-store"})
+    # Not no-store: going back must show the same form, or agreeing again would be a second person.
+    return HttpResponse(html, status=status, headers={"Cache-Control": "private, no-cache"})
 
 
-def notice(title: str, heading: str, text: str, **more: Any) -> HttpResponse:
-    return page("notice", {"title": title, "heading": heading, "text": text, **more})
+def notice(title: str, heading: str, text: str, status: int = 200, **more: Any) -> HttpResponse:
+    return page("notice", {"title": title, "heading": heading, "text": text, **more}, status)

@@ -41,18 +41,21 @@ def preview(request: AuthenticatedRequest, study_id: int, file_id: int) -> HttpR
     context: dict[str, object] = {"study": study, "form": form, "table": table}
     if form.is_valid():
         with errors_to(form):
-            read = items.preview_items(study, table, form.reading())
+            how, kind = form.reading(), study.item_kind
+            read = items.preview_items(study, table, how)
+            first = [
+                (row, kind.in_full(row.content), kind.choices(row.content, ()).get(row.gold))
+                for row in read.rows[:ROWS_SHOWN]
+            ]
             context |= {
                 "read": read,
-                "first": [
-                    (row, study.item_kind.in_full(row.content)) for row in read.rows[:ROWS_SHOWN]
-                ],
+                "first": first,
                 "problems": read.problems[:PROBLEMS_SHOWN],
+                "replaces": 0 if how.add else study.items.count(),
                 "without_gold": sum(not row.gold for row in read.rows),
             }
             if "import" in request.POST:
-                succeed(
-                    request, items.upload_items(study, table, form.reading(), actor=request.user)
-                )
+                done = items.accept_items(study, read, how, table.name, actor=request.user)
+                succeed(request, done)
                 return redirect(study)
     return render(request, "annotations/preview_items.html", context)

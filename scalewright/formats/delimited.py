@@ -55,6 +55,18 @@ def split_cells(name: str, text: str) -> NDArray[Any]:
     return frame.to_numpy()[1:]
 
 
+def whole_lines(name: str, text: str) -> NDArray[Any]:
+    """The cells of a table with one column, in which a comma separates nothing."""
+    rows = csv.reader(io.StringIO(text, newline=""), delimiter="\x1f", strict=True)
+    try:
+        return np.array([["".join(row)] for row in rows], dtype=object)
+    except csv.Error as error:
+        problem = (
+            f"{name}, line {rows.line_num}: a quotation mark opens the text and does not end it"
+        )
+        raise InputError(f"{problem}. Save the file from a spreadsheet.") from error
+
+
 def _tab_quoting(text: str, sample: list[str]) -> Any:
     """Tab-separated files often quote nothing. A line with an odd quote is then a whole row."""
     tabs = max((line.count("\t") for line in sample), default=0)

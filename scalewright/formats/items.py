@@ -12,7 +12,7 @@ from scalewright.formats.files import Source
 from scalewright.formats.keys import GOLD
 from scalewright.formats.tables import ITEM_OR_ID, UNSTORABLE, Table, heading, read_table
 from scalewright.tasks.key import CODES, MISSING, plain
-from scalewright.tasks.kinds import Content, Field, Kind
+from scalewright.tasks.kinds import KINDS, Content, Field, Kind
 
 Columns: TypeAlias = Mapping[str, Sequence[str]]  # a field's name → the headers that hold it
 
@@ -21,7 +21,7 @@ MAX_LABELS = 200
 MAX_ID_LENGTH = 200
 MAX_TAG_VALUES = 50
 
-ITEM = Field("item", (*ITEM_OR_ID, "uid"), optional=True)
+ITEM = Field("item", ("item_id", "id", "uid", *ITEM_OR_ID), optional=True)
 ABOUT = (
     Field("gold", (*GOLD, "answer_key"), optional=True),
     Field("role", ("check", "attention_check", "is_check"), optional=True),
@@ -59,6 +59,7 @@ class ItemRow:
     feedback: str = ""
     excluded: str = ""
     tags: dict[str, str] = field(default_factory=dict)  # columns that a sample can be drawn by
+    overflows: bool = False  # it has cells beyond the header
 
 
 @dataclass(frozen=True)
@@ -81,8 +82,13 @@ def fields_of(kind: Kind) -> tuple[Field, ...]:
 
 def item_table(source: Source) -> Table:
     """Read any table. A key may have no header, which shows as its first label coming again."""
-    table = read_table(source)
-    is_key = len(table.header) == 2 and plain(table.header[1]) in map(plain, table.cells[:, 1])
+    texts = {
+        heading(n) for kind in KINDS.values() for f in kind.fields for n in (f.name, *f.aliases)
+    }
+    table = read_table(source, lone_headings=texts)
+    if len(table.header) != 2 or table.headings[0] in texts or _guess(table, ITEM):
+        return table
+    is_key = plain(table.header[1]) in map(plain, table.cells[:, 1])
     return table.under(["item", "gold"]) if is_key else table
 
 
@@ -130,6 +136,7 @@ def read_items(
     at = _positions(table, kind, columns)
     tags = _tag_columns(table, used={column for found in at.values() for column in found})
     votes = [c for c, h in enumerate(table.headings) if re.fullmatch(r"annotatorlabels|label\d", h)]
+    width = max(column for column, header in enumerate(table.header) if header) + 1
     rows = []
     for number, cells in enumerate(table.cells):
         mine = {name: list(cells[found]) for name, found in at.items() if found}
@@ -139,8 +146,13 @@ def read_items(
         if mine and not name:  # a key's row is of no use without its id
             name = f"row-{first_number + number}"
         found = {table.header[column]: cells[column] for column in tags if cells[column]}
-        found |= _agreement(cells[votes], about["gold"])
-        rows.append(ItemRow(table.place(number), name, mine, tags=found, **about))
+        found |= _agreement(cells[votes], about["gold"]) if votes else {}
+        found |= {"set": about["set"]} if about["set"] else {}
+        rows.append(
+            ItemRow(
+                table.place(number), name, mine, tags=found, overflows=any(cells[width:]), **about
+            )
+        )
     return replace(check_items(rows, kind, labels), columns=columns)
 
 
@@ -186,7 +198,7 @@ def _tag_columns(table: Table, used: set[int]) -> list[int]:
 
 def _agreement(cells: Iterable[str], gold: str) -> dict[str, str]:
     """How many of SNLI's own annotators gave the gold label: "4 of 5"."""
-    votes = [vote for cell in cells for vote in re.findall(r"[^\[\]\"', ]+", cell)]
+    votes = [v for cell in cells for part in cell.split(",") if (v := part.strip("[]\"' "))]
     return {"agreement": f"{votes.count(gold)} of {len(votes)}"} if gold in votes else {}
 
 
@@ -195,7 +207,7 @@ def check_items(rows: Sequence[ItemRow], kind: Kind, labels: Sequence[str] = ())
     problems: dict[int, str] = {}
     sound: dict[int, ItemRow] = {}
     places: dict[str, str] = {}
-    listed = set(map(plain, labels))
+    listed = set(map(plain, labels)) | ({"-"} if any(row.gold == "+" for row in rows) else set())
     has_text = any(row.content for row in rows)
     for at, row in enumerate(rows):
         try:
@@ -226,6 +238,8 @@ def check_items(rows: Sequence[ItemRow], kind: Kind, labels: Sequence[str] = ())
 
 
 def _settled(row: ItemRow, content: Content, answers: set[str]) -> ItemRow:
+    if row.overflows:
+        raise InputError("it has more cells than the header, so a text may need quotation marks")
     if not row.name:
         raise InputError("the item id is blank")
     if max(len(row.name), len(row.set)) > MAX_ID_LENGTH:

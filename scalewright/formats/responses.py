@@ -71,7 +71,7 @@ def _long_answers(
     if correct is not None and answer is not None and key and coded is None:
         raise InputError(
             f"{table.name} has both '{table.header[answer]}' and '{table.header[correct]}'. "
-            "Say which to use (--cells labels, or --cells correct)."
+            "Say which to use: with --cells in the command, 'Cells hold' on the site, or `coded`."
         )
     if answer is None or (correct is not None and coded is not False):
         column, coded = table.require(*CORRECT, *ANSWER), True

@@ -4,7 +4,7 @@ import io
 import json
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from python_calamine import CalamineError
 
 from scalewright.errors import InputError, some_of
-from scalewright.formats.delimited import SAMPLE_ROWS, split_cells
+from scalewright.formats.delimited import SAMPLE_ROWS, split_cells, whole_lines
 from scalewright.formats.files import (
     Source,
     decode,
@@ -74,15 +74,18 @@ class Table:
         return Table(self.name, header, cells, np.insert(self.row_numbers, 0, 0))
 
 
-def read_table(source: Source) -> Table:
+def read_table(source: Source, lone_headings: Container[str] = ()) -> Table:
+    """A table has two columns or more, unless its only one has one of the `lone_headings`."""
     name, data = name_of(source), read_bytes(source)
     suffix = name.lower().removesuffix(".gz")
     if suffix.endswith(WORKBOOKS):
-        cells = _workbook_cells(name, data)
+        cells = _workbook_cells(name, data, lone_headings)
     elif suffix.endswith((".jsonl", ".ndjson")):
         return _json_lines(name, decode(name, data))
     else:
-        cells = split_cells(name, decode(name, data))
+        text = decode(name, data)
+        is_lone = heading(re.split("[\r\n]", text.lstrip()[:100])[0]) in lone_headings
+        cells = whole_lines(name, text) if is_lone else split_cells(name, text)
 
     # Most cells repeat, so each distinct one is stripped only once.
     codes, distinct = pd.factorize(cells.ravel())
@@ -107,7 +110,7 @@ def _header_position(filled: NDArray[np.bool_]) -> int:
     return int((sizes + blank_corner >= usual).argmax())
 
 
-def _workbook_cells(name: str, data: bytes) -> NDArray[Any]:
+def _workbook_cells(name: str, data: bytes, lone_headings: Container[str]) -> NDArray[Any]:
     """Read the first sheet that holds a table, passing over a cover or notes."""
     file = io.BytesIO(data)
     try:
@@ -117,7 +120,8 @@ def _workbook_cells(name: str, data: bytes) -> NDArray[Any]:
         with pd.ExcelFile(file, engine="calamine") as book:
             for sheet in book.sheet_names:
                 frame = pd.read_excel(book, sheet, header=None, dtype=str, na_filter=False)
-                if (frame.ne("").sum(axis=1) > 1).sum() > 1:
+                is_lone = frame.shape[1] == 1 and heading(str(frame.iloc[0, 0])) in lone_headings
+                if is_lone or (frame.ne("").sum(axis=1) > 1).sum() > 1:
                     return frame.to_numpy(dtype=object)
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(f"{name} is not a workbook that can be read: {error}.") from error

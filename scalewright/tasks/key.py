@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, TypeAlias
 
 import pandas as pd
@@ -19,7 +19,12 @@ _NEGATIONS = frozenset({"no", "non", "not"})  # answers of their own, not short 
 
 def plain(value: object) -> str:
     """Strip what spreadsheets and typists add: case, spaces, a full stop, and 1.0 for 1."""
-    text = " ".join(unicodedata.normalize("NFKC", str(value)).casefold().split())
+    return _plain(str(value))
+
+
+@lru_cache(maxsize=4096)
+def _plain(text: str) -> str:
+    text = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
     return re.sub(r"^(-?\d+)(?:[.,]0+)?(?:e[+-]0+)?$|^(.*\w)\.$", r"\1\2", text)
 
 

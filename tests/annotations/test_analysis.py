@@ -71,7 +71,7 @@ def test_the_funnel_follows_everyone_from_the_link(client, researcher):
         (6, {"declined": 1}),
         (5, {"turned away": 1}),
         (4, {"screened out": 1}),
-        (3, {"still working": 1}),
+        (3, {"not finished": 1}),
         (2, {"failed attention checks": 1}),
     ]
     assert (figures["answers"], figures["answers_per_item"]["min"]) == (12, 2)

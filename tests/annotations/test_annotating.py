@@ -69,6 +69,8 @@ def test_stale_tabs_and_made_up_answers_change_nothing(study):
     say(page, 0)
     for position in (0, 5, 99):
         assert "Item 2 of 37" in say(page, position, "entailment").text
+    assert "first answer stands" in say(page, 0, "entailment").text
+    assert "first answer stands" not in say(page, 0).text
     for position, label in ((1, "maybe"), (1, ""), ("x", "neutral"), (-1, "neutral")):
         assert say(page, position, label).status_code == 400
     assert list(Answer.objects.values_list("value", flat=True)) == ["neutral"]

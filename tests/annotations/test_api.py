@@ -56,6 +56,7 @@ def test_a_whole_study_through_the_api(api):
     assert api("get", f"{at}/dashboard")["left_out"] == {"failed attention checks": 1}
     api("post", f"{at}/annotators/decide", respondents=[str(bad)], include=True, reason="Fine")
     assert [person["left_out"] for person in api("get", f"{at}/annotators")] == ["", ""]
+    assert "Fine" not in str(api("get", f"{at}/annotators"))
     api("delete", f"{at}/annotators/{good}")
     api("post", f"{at}/gold", gold={"i0": "no"})
     listed = api("get", f"{at}/items", limit=1)
@@ -80,6 +81,12 @@ def test_mistakes_are_named(api, researcher):
     assert "title" in api("post", "", 400, kind="text")["detail"]
     assert "Only a draft" in api("patch", at, 400, instructions="New")["detail"]
     assert "title" in api("patch", at, 400, title=None)["detail"]
+    assert "instructions" in api("patch", at, 400, instructions=None)["detail"]
+    assert "no other study" in api("patch", at, 400, not_after=[10**30])["detail"]
+    assert (
+        "'append'"
+        in api("post", f"{at}/items", 400, form={"file": file(ITEMS), "append": 1})["detail"]
+    )
     assert api("patch", at, 422, quota=3)["detail"][0]["loc"][-1] == "quota"
 
 

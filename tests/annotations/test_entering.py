@@ -1,5 +1,7 @@
+import random
 import re
 from collections import Counter
+from contextlib import suppress
 from datetime import timedelta
 
 import pytest
@@ -152,14 +154,16 @@ def test_every_item_gets_k_answers_whoever_fails_leaves_or_is_excluded(client, r
 
 
 def test_a_late_annotator_carries_on_while_there_is_room_for_their_set(client, researcher):
-    study = small_study(researcher, sets=2, answers_per_item=2)
-    late = work(study, most=1)
+    study = small_study(researcher, sets=2, answers_per_item=1)
+    late, _ = work(study, most=1), work(study)
     walk_away(late)
     assert entering.join(study).place == 0
+    studies.edit_study(study, answers_per_item=2, actor=researcher)
     sent = {"position": 1, "label": "yes"}
     assert "Item 3 of 5" in client.post(late.get_absolute_url(), sent).text
     late.refresh_from_db()
     assert (late.state, late.place, late.holds_place) == ("working", 2, True)
+    assert late.answers.last().seconds > 30 * 60
 
 
 def test_excluding_an_item_does_not_move_the_blocks(researcher):
@@ -180,3 +184,101 @@ def test_correcting_a_checks_label_gives_places_back(researcher):
         entering.join(study)
     studies.edit_study(study, answers_per_item=2, actor=researcher)
     assert entering.join(study).place == 1
+
+
+def test_a_shared_browser_is_asked_who_it_is(client, researcher):
+    link = small_study(researcher, asks_id=True).get_join_url()
+    ann = client.post(link, {"external_id": "ann"}).url
+    html = client.get(link).text
+    assert "Your participant ID" in html
+    assert ann.split("/")[2] not in html
+    assert client.post(link, {"external_id": "bob", "visit": "中"}).url != ann
+    assert client.post(link, {"external_id": "ann"}).url == ann
+
+
+def test_a_break_costs_no_place_while_others_are_free(client, researcher):
+    study = small_study(researcher, tests=8, design="blocks", block_size=4, answers_per_item=1)
+    resting = work(study, most=2)
+    walk_away(resting)
+    assert entering.join(study).place == 1
+    client.get(resting.get_absolute_url())  # back, and reading
+    with pytest.raises(NoEntry):
+        entering.join(study)
+
+
+def test_without_a_quota_a_dropouts_answers_count_for_good(researcher):
+    study = small_study(researcher)
+    walk_away(work(study, most=1))
+    entering.join(study)
+    studies.edit_study(study, answers_per_item=50, actor=researcher)
+    assert len(Tally(study).counted) == 1
+
+
+def test_someone_included_late_takes_the_next_place(researcher):
+    study = small_study(researcher, answers_per_item=1)
+    failed, _ = work(study, wrong=["check0"]), work(study)
+    decide(study, [failed.pk], include=True, reason="Unclear check", actor=researcher)
+    studies.edit_study(study, answers_per_item=2, actor=researcher)
+    with pytest.raises(NoEntry):
+        entering.join(study)
+
+
+@pytest.mark.parametrize("quota", [None, 2])
+def test_nobody_is_recruited_for_a_set_whose_items_are_all_excluded(researcher, quota):
+    study = small_study(researcher, sets=2, answers_per_item=quota)
+    items.exclude_items(study, ["test0", "test2", "test4"], "Wrong set", actor=researcher)
+    assert [work(study).place for _ in range(2)] == [1, 3]
+    items.exclude_items(study, ["test1", "test3", "test5"], "Wrong too", actor=researcher)
+    with pytest.raises(NoEntry):
+        entering.join(study)
+
+
+def test_people_are_let_in_once_what_stopped_them_has_gone(client, researcher):
+    training = small_study(researcher)
+    study = small_study(researcher, screening=1, only_after=[training.pk])
+    ann, bob = (entering.join(study, Arrival(external_id=name)) for name in ("ann", "bob"))
+    work(entering.join(training, Arrival(external_id="ann")))
+    work(entering.join(training, Arrival(external_id="bob")), wrong=["check0"])
+    assert "other people" in client.get(bob.get_absolute_url()).text
+    assert "Qualifying item 1" in client.get(ann.get_absolute_url()).text
+    work(ann, wrong=["screening0"])
+    assert "not a match" in client.get(ann.get_absolute_url()).text
+    correct_gold(study, {"screening0": "no"}, actor=researcher)
+    assert "Item 1 of 8" in client.get(ann.get_absolute_url()).text
+
+
+@pytest.mark.parametrize("most", [2, None])
+def test_a_withdrawal_can_be_undone_by_the_annotator(client, researcher, most):
+    study = small_study(researcher, answers_per_item=1)
+    person = work(study, most=most)
+    before = client.get(person.get_absolute_url()).text
+    for _ in range(2):
+        client.post(person.get_absolute_url(), {"withdraw": ""})
+    assert Tally(study).counted.empty
+    assert client.post(person.get_absolute_url(), {"stay": ""}).text == before
+    assert Participant.objects.get().holds_place
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_whatever_annotators_do_a_full_study_has_k_answers_per_item(client, researcher, seed):
+    rng = random.Random(seed)
+    design = [{"sets": 3}, {"design": "blocks", "block_size": 3}][seed % 2]
+    study = small_study(researcher, tests=7, screening=1, answers_per_item=2, **design)
+    for _ in range(30):
+        with suppress(NoEntry):
+            entering.join(study)
+        person, event = rng.choice(study.annotators.order_by("pk")), rng.random()
+        if event < 0.6:
+            client.get(person.get_absolute_url())
+            wrong = rng.choice([[], ["check0"], ["screening0"]])
+            work(person, wrong=wrong, most=rng.choice([None, person.position + 1]))
+        elif event < 0.9:
+            walk_away(person)
+        else:
+            client.post(person.get_absolute_url(), {"withdraw": ""})
+    for person in study.annotators:
+        walk_away(person)
+    with suppress(NoEntry):
+        while True:
+            work(study)
+    assert coverage(study) == {2}

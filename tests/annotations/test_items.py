@@ -6,6 +6,7 @@ import pytest
 from annotations.actions import items, studies, study_files
 from annotations.actions.items import Reading, upload_items
 from annotations.actions.keys import correct_gold
+from annotations.actions.responses import upload_responses
 from annotations.models import StagedFile, Study, User
 from scalewright import InputError
 from tests.support import LABELS, file, import_items, small_study, work
@@ -148,3 +149,51 @@ def test_a_bad_study_file_names_the_place_and_makes_nothing(researcher, old, new
     with pytest.raises(InputError, match=message):
         study_files.import_study(file(text), actor=researcher)
     assert Study.objects.count() == 1
+
+
+def test_every_set_gets_its_checks(researcher):
+    study = small_study(researcher, sets=2, checks=0, opened=False)
+    items.edit_items(study, ["test0"], role="screening", actor=researcher)
+    items.edit_items(study, ["test1"], role="check", set="S1", actor=researcher)
+    with pytest.raises(InputError, match="Nobody would see 'test1'"):
+        studies.open_study(study, actor=researcher)
+    items.edit_items(study, ["test1"], set="s1", actor=researcher)
+    studies.open_study(study, actor=researcher)
+    for checks in (1, 2):
+        roles = Counter(work(study).answers.values_list("item__role", flat=True))
+        assert roles == {"screening": 1, "check": checks, "test": 2}
+
+
+def test_drawing_again_forgets_sets_and_keeps_exclusions(researcher):
+    study = small_study(researcher, tests=12, sets=3, opened=False)
+    items.exclude_items(study, ["test0"], "Typo", actor=researcher)
+    for sets_by, sets in (("", {""}), ("set", {"s0", "s1", "s2"})):
+        items.draw_sample(
+            study, strata={"set": []}, size=2, seed=1, sets_by=sets_by, actor=researcher
+        )
+        assert set(study.items.in_use("test").values_list("set", flat=True)) == sets
+    assert study.items.get(name="test0").role == "test"
+
+
+def test_answered_items_keep_their_text_and_exclusions(empty_study, researcher):
+    text = "item,premise,hypothesis,gold\na,P,H,yes\nb,P,H,no\n"
+    upload_items(empty_study, file(text), actor=researcher)
+    upload_responses(empty_study, file("id,a,b\np,yes,no\n"), actor=researcher)
+    items.exclude_items(empty_study, ["a"], "Typo", actor=researcher)
+    with pytest.raises(InputError, match="changes the text of items that have answers: 'b'"):
+        upload_items(empty_study, file(text.replace("b,P", "b,Q")), actor=researcher)
+    assert (
+        upload_items(empty_study, file(text), actor=researcher) == "uploaded 2 items in place of 2"
+    )
+    assert empty_study.items.get(name="a").excluded == "Typo"
+
+
+def test_labels_are_set_and_items_found_on_the_items_page(client, researcher):
+    study, sent = small_study(researcher, opened=False), 'no, yes, "maybe, or not"'
+    study.items.filter(name="test3").update(content={"text": "你好, café"})
+    client.force_login(researcher)
+    page = f"/studies/{study.pk}/items/"
+    assert "must still include" in client.post(page, {"labels": "yes"}, follow=True).text
+    assert client.post(page, {"labels": sent}, follow=True).context["labels"] == sent
+    assert study.keys.last().labels == ["no", "yes", "maybe, or not"]
+    assert [item.name for item in client.get(page, {"q": "你好"}).context["page"]] == ["test3"]

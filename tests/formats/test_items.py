@@ -1,5 +1,7 @@
+import io
 import json
 
+import pandas as pd
 import pytest
 
 from scalewright import InputError
@@ -60,7 +62,10 @@ def test_every_layout_of_multiple_choice_reads_the_same(layout):
     assert items.labels == ["A", "B", "C"]
 
 
-@pytest.mark.parametrize("rows", ["Q,x|y|z,1\nR,x|y|z,2", "Q,3|2|1,3\nR,3|2|1,1"])
+@pytest.mark.parametrize(
+    "rows",
+    ["Q,x|y|z,1\nR,x|y|z,2", "Q,3|2|1,3\nR,3|2|1,1", "Q,4|3|2|1,2\nR,4|6|7|8,4\nS,3.5|4|5|6,3"],
+)
 def test_gold_answers_that_could_mean_two_things_are_refused(rows):
     with pytest.raises(InputError, match="Write them as letters"):
         read(f"question,options,gold\n{rows}")
@@ -91,8 +96,31 @@ def test_every_bad_row_is_reported():
 
 def test_a_dash_is_no_gold_label_unless_it_is_a_label():
     text = "text,gold\nA,+\nB,-\n"
-    assert [row.gold for row in read(text, "text", labels=["+", "-"]).rows] == ["+", "-"]
-    assert [row.gold for row in read(text, "text").rows] == ["+", ""]
+    assert [row.gold for row in read(text, "text").rows] == ["+", "-"]
+    assert [row.gold for row in read(text.replace("+", "yes"), "text").rows] == ["yes", ""]
+
+
+def test_an_unquoted_comma_does_not_cut_a_text_short():
+    items = read("gold,text\n" + "a,Good\n" * 100 + "b,Well, not good\n", "text")
+    assert len(items.rows) == 100
+    assert "row 102: it has more cells" in items.problems[0]
+
+
+def test_a_file_can_be_one_column_of_text():
+    texts, workbook = ["Well, hello there", 'Say "hi"', "Two\nlines"], io.BytesIO()
+    frame = pd.DataFrame({"Text": texts})
+    frame.to_excel(workbook, index=False)
+    for content, name in ((frame.to_csv(index=False), "a.csv"), (workbook.getvalue(), "a.xlsx")):
+        assert [row.content["text"] for row in read(content, "text", name).rows] == texts
+    assert read("text\nWell, unquoted\n", "text").rows[0].content == {"text": "Well, unquoted"}
+
+
+def test_a_header_that_is_also_a_label_stays_a_header():
+    items = read("text,spam\nWin now,spam\nHi mum,ham\n", "text", columns={"gold": ["spam"]})
+    assert [(row.content["text"], row.gold) for row in items.rows] == [
+        ("Win now", "spam"),
+        ("Hi mum", "ham"),
+    ]
 
 
 def test_the_gold_column_cannot_be_shown():

@@ -77,6 +77,7 @@ def test_every_api_route_needs_the_token_of_someone_who_manages_the_study(client
         "items": {"items": []},
         "sample": {"size": 1, "seed": 1},
         "gold": {"gold": {}},
+        "labels": {"labels": []},
     }
     paths = client.get("/api/openapi.json").json()["paths"]
     client.force_login(admin)  # a session is no token

@@ -107,7 +107,11 @@ def test_a_passing_a_screened_out_and_an_inattentive_annotator(researcher, new_p
     assert_accessible(out)
 
     careless = enter(new_page(java_script_enabled=False, viewport=PHONE), researcher)
-    answer(careless, 10, wrong=["check"])
+    answer(careless, 3)
+    careless.go_back()
+    careless.get_by_role("button", name=choice(careless, wrong=["screening"])).press("Enter")
+    expect(careless.get_by_role("alert")).to_contain_text("your first answer stands")
+    answer(careless, 7, wrong=["check"])
     expect(careless.get_by_role("heading")).to_have_text("Thank you")
 
     declining = new_page()
@@ -172,3 +176,15 @@ def test_a_returning_annotator_on_a_poor_connection(researcher, new_page):
     researcher.reload()
     expect(researcher.locator(".facts dd").nth(1)).to_have_text("4")
     expect(researcher.get_by_role("main")).to_contain_text("reported 1 item")
+
+
+def test_going_back_without_cookies_is_still_one_person(researcher, new_page):
+    page = enter(new_page(), researcher)
+    answer(page, 1)
+    address = page.url
+    page.context.clear_cookies()
+    page.go_back()
+    page.context.clear_cookies()
+    click(page, "I agree")
+    expect(page.get_by_role("heading")).to_have_text("Qualifying item 1 of 3")
+    assert page.url == address

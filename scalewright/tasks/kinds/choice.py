@@ -9,6 +9,8 @@ from scalewright.errors import InputError
 from scalewright.tasks.key import plain
 from scalewright.tasks.kinds.base import READING, Content, Field, Kind
 
+BY_TEXT = "an option's text"
+
 
 class Choice(Kind):
     has_own_labels = True
@@ -55,13 +57,16 @@ class Choice(Kind):
         if by_letter.count(None) == golds.count(""):
             return by_letter
         readings = {
-            "an option's text": read(_text),
+            BY_TEXT: read(_text),
             "a number from 1": read(lambda gold, _: _number(gold, first=1)),
             "a number from 0": read(lambda gold, _: _number(gold, first=0)),
         }
         fewest = min(found.count(None) for found in readings.values())
         best = {way: found for way, found in readings.items() if found.count(None) == fewest}
-        if len(set(map(tuple, best.values()))) > 1:
+        # Options can be numbers themselves, and then one typo must not decide what all rows mean.
+        if 2 * sum(map(bool, readings[BY_TEXT])) > sum(map(bool, golds)):
+            best = {BY_TEXT: readings[BY_TEXT]} | best
+        if any(len(set(answers) - {None}) > 1 for answers in zip(*best.values(), strict=True)):
             raise InputError(
                 f"The gold answers could each be {' or '.join(best)}. Write them as letters."
             )
