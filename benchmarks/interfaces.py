@@ -1,4 +1,4 @@
-"""Time building and scoring through the library, the command and the site.
+"""Time building, scoring and a study's pages through the library, the command and the site.
 
     python benchmarks/interfaces.py [RESPONDENTS ...]
 
@@ -23,6 +23,13 @@ from scalewright.irt.simulation import Flaw, simulate
 from scalewright_site.serving import prepare_database
 
 LABELS = ["entailment", "neutral", "contradiction"]
+PAGES = {
+    "the dashboard": "",
+    "the items": "items/",
+    "the annotators, with their flags": "annotators/",
+    "export, long": "export/?layout=long",
+    "export, wide": "export/?layout=wide",
+}
 
 
 def write_crowd(folder, n):
@@ -44,6 +51,8 @@ def measure(folder, n):
     from django.test import Client
 
     from annotations.actions.accounts import ensure_account
+    from annotations.actions.items import upload_items
+    from annotations.models import Study
     from scales.models import Build
     from scales.tasks import run_build
 
@@ -75,13 +84,14 @@ def measure(folder, n):
         command("score", "crowd.scale.json", "system.csv")
 
     client = Client(SERVER_NAME="localhost")
-    client.force_login(ensure_account("benchmark", "admin"))
+    client.force_login(actor := ensure_account("benchmark", "admin"))
     study = client.post("/studies/new/", {"title": "Benchmark", "kind": "pair"}).url
-    upload(study + "items/", "key.csv")
+    upload_items(Study.objects.latest("pk"), folder / "key.csv", actor=actor)
     with timing("site: upload the responses"):
         upload(study + "responses/", "crowd.csv")
-    with timing("site: the study's page"):
-        client.get(study)
+    for name, page in PAGES.items():
+        with timing(f"site: {name}"):
+            client.get(study + page).getvalue()
     build = client.post(study + "build/", {"by_label": "on"}).url
     with timing("site: the worker's build"):
         run_build(Build.objects.latest("pk").job_id)

@@ -3,6 +3,10 @@ from pathlib import Path
 
 import pytest
 
+from annotations.actions.study_files import import_study
+from annotations.models.studies import SETTING_NAMES
+from tests.support import file
+
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -21,3 +25,14 @@ def test_links_lead_somewhere(page):
         text = (page.parent / path if path else page).read_text()
         headings = [line.lower().replace(" ", "-") for line in re.findall(r"^#+ (.*)", text, re.M)]
         assert not anchor or anchor in headings
+
+
+def test_the_example_study_file_imports(researcher):
+    (text,) = re.findall(r"```json\n(.*?)```", (ROOT / "docs/files.md").read_text(), re.S)
+    study = import_study(file(text), actor=researcher)
+    assert (study.answers_per_item, study.keys.last().gold) == (200, {"a": "bad", "b": "good"})
+
+
+def test_every_setting_is_in_the_manual():
+    manual = (ROOT / "docs/studies.md").read_text()
+    assert [name for name in SETTING_NAMES if f"`{name}`" not in manual] == []

@@ -66,7 +66,8 @@ def long(scope: Scope) -> Export:
             _marks(tally, answers),
             _plain(answers[["seconds"]]),
         ]
-        return list(np.column_stack(cells).tolist())
+        # By column: a list for each row would keep the garbage collector busy.
+        return zip(*np.column_stack(cells).T.tolist(), strict=True)
 
     header = [*people.columns, "item", *items.columns[1:], "label", "correct", "seconds"]
     return header, (rows(answers) for answers in tally.batches(people.index))
@@ -79,10 +80,8 @@ def wide(scope: Scope, cells: Callable[[Tally, pd.DataFrame], Any] = _labels) ->
     def rows() -> Iterator[Rows]:
         for answers in tally.batches(people.index):
             answers = answers[answers["item"].isin(items.index)]
-            columns, values = (
-                items.index.get_indexer(pd.Index(answers["item"])),
-                cells(tally, answers),
-            )
+            columns = items.index.get_indexer(pd.Index(answers["item"]))
+            values = cells(tally, answers)
             groups = answers.groupby("person").indices
             who = _plain(people.loc[list(groups)])
             yield (

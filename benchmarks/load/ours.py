@@ -36,7 +36,7 @@ class Scalewright(Site):
 
     def __init__(self, folder):
         self.folder = folder
-        os.environ["SCALEWRIGHT_HOME"] = str(folder)
+        os.environ.update(SCALEWRIGHT_HOME=str(folder), DATABASE_URL="", REDIS_URL="")
         prepare_database()
         from annotations.actions import accounts
 
