@@ -4,7 +4,7 @@ import random
 from collections.abc import Collection
 
 from annotations.models import Study
-from scalewright.formats.items import Role
+from scalewright.tasks.items import Role
 from scalewright.tasks.sampling import block, blocks_per_pass
 
 _chance = random.SystemRandom()

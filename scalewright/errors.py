@@ -1,6 +1,9 @@
 """What the library raises and warns, and wording that its messages share."""
 
+import re
 from collections.abc import Iterable
+
+UNSTORABLE = re.compile("[\0\ud800-\udfff]")  # JSON can spell these, and databases refuse them
 
 
 class InputError(ValueError):

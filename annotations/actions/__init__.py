@@ -4,7 +4,7 @@ from django.core.exceptions import PermissionDenied
 
 from annotations.models import AuditEntry, Participant, Study, User
 from scalewright import InputError
-from scalewright.formats.tables import UNSTORABLE
+from scalewright.errors import UNSTORABLE
 
 MAX_NOTE = 2000
 

@@ -18,7 +18,7 @@ from annotations.actions.places import RELEASED
 from annotations.analysis.standing import fails_checks
 from annotations.models import Answer, Item, Participant, Report, Study
 from annotations.models.items import current_key
-from scalewright.formats.items import Role
+from scalewright.tasks.items import Role
 from scalewright.tasks.kinds import KINDS, Content
 
 State = Participant.State

@@ -11,15 +11,9 @@ from annotations.models import Item, StagedFile, Study, User
 from annotations.models.items import ItemQuerySet, current_key
 from scalewright.errors import count, some_of
 from scalewright.formats.files import Source, name_of
-from scalewright.formats.items import (
-    MAX_ITEMS,
-    Columns,
-    Items,
-    Role,
-    item_table,
-    read_items,
-)
+from scalewright.formats.items import item_table, read_items
 from scalewright.formats.tables import Table
+from scalewright.tasks.items import MAX_ITEMS, Columns, Items, Role
 from scalewright.tasks.key import Key
 from scalewright.tasks.sampling import stratified_sample
 

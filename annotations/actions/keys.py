@@ -10,7 +10,7 @@ from annotations.models import Answer, Study, User
 from annotations.models.items import current_key
 from scalewright.errors import count, some_of
 from scalewright.evaluation.agreement import CROWD_KEY_VOTES
-from scalewright.formats.items import check_labels
+from scalewright.tasks.items import check_labels
 from scalewright.tasks.key import Key
 
 

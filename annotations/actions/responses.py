@@ -14,8 +14,8 @@ from annotations.models import Answer, Item, Participant, Study, Upload, User
 from scalewright import read_responses
 from scalewright.errors import count, some_of
 from scalewright.formats.files import Source, name_of
-from scalewright.formats.items import MAX_ID_LENGTH
 from scalewright.tasks.answers import Answers
+from scalewright.tasks.items import MAX_ID_LENGTH
 
 MAX_ANSWERS = 2_000_000
 

@@ -14,7 +14,7 @@ from annotations.models import Study, User
 from annotations.models.items import current_key
 from annotations.models.studies import ADJUSTABLE, MAX_TEXT, SETTING_NAMES, STUDY_RULES
 from scalewright.errors import count, some_of
-from scalewright.formats.items import Role
+from scalewright.tasks.items import Role
 
 MAX_ITEMS_EACH = 5000
 

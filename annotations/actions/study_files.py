@@ -16,7 +16,7 @@ from annotations.models.studies import STUDY_RULES
 from annotations.schemas import Settings
 from scalewright.errors import some_of
 from scalewright.formats.files import Source, decode, name_of, read_bytes
-from scalewright.formats.items import MAX_ITEMS, ItemRow, check_items
+from scalewright.tasks.items import MAX_ITEMS, ItemRow, check_items
 from scalewright.tasks.kinds import KINDS
 
 FORMAT = "scalewright.study"

@@ -10,8 +10,8 @@ import pandas as pd
 from annotations.analysis.dashboard import annotator_table, identities
 from annotations.analysis.tally import Tally
 from annotations.models import Participant
-from scalewright.formats.items import Role
 from scalewright.formats.writing import Rows
+from scalewright.tasks.items import Role
 
 Export: TypeAlias = tuple[list[str], Iterator[Rows]]
 

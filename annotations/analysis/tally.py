@@ -16,9 +16,9 @@ from annotations.models import Answer, Study
 from annotations.models.items import current_key
 from annotations.models.participants import pseudonym
 from scalewright.evaluation import Votes, count_votes
-from scalewright.formats.items import Role
 from scalewright.irt.responses import Responses
 from scalewright.tasks.answers import Answers
+from scalewright.tasks.items import Role
 from scalewright.tasks.key import Key
 
 ANSWERS_AT_ONCE = 50_000

@@ -10,7 +10,8 @@ from annotations.models.items import current_key
 from annotations.schemas import Strict
 from annotations.views import AuthenticatedRequest, find_study
 from scalewright.errors import some_of
-from scalewright.formats.items import Role, item_table
+from scalewright.formats.items import item_table
+from scalewright.tasks.items import Role
 
 router = Router(tags=["items"])
 

@@ -7,8 +7,9 @@ from django import forms
 from annotations.actions.items import Reading
 from annotations.forms.fields import ListField, TableField
 from annotations.models import Study
-from scalewright.formats.items import Role, fields_of, guess_columns
+from scalewright.formats.items import fields_of, guess_columns
 from scalewright.formats.tables import Table
+from scalewright.tasks.items import Role
 
 ROLES = [
     (Role.TEST.value, "Test item"),

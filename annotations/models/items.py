@@ -3,7 +3,7 @@ from django.urls import reverse
 
 from annotations.models.accounts import User
 from annotations.models.studies import Study
-from scalewright.formats.items import Role
+from scalewright.tasks.items import Role
 from scalewright.tasks.key import Key
 
 

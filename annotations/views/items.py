@@ -24,7 +24,7 @@ from annotations.views import (
     succeed,
 )
 from scalewright import read_key
-from scalewright.formats.items import Role
+from scalewright.tasks.items import Role
 
 PAGE = 50
 

@@ -13,8 +13,8 @@ from annotations.models import Answer, Job, Study, User
 from scales import snapshots
 from scales.models.builds import OUTCOME, Build
 from scalewright.errors import some_of
-from scalewright.formats.items import Role
 from scalewright.irt.records import Progress
+from scalewright.tasks.items import Role
 
 
 @transaction.atomic

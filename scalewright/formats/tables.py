@@ -14,7 +14,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from python_calamine import CalamineError
 
-from scalewright.errors import InputError, some_of
+from scalewright.errors import UNSTORABLE, InputError, some_of
 from scalewright.formats.delimited import SAMPLE_ROWS, split_cells, whole_lines
 from scalewright.formats.files import (
     Source,
@@ -28,7 +28,6 @@ from scalewright.formats.files import (
 ITEM = ("item", "item_id", "pair_id", "question_id", "qid", "task", "task_id")
 ITEM_OR_ID = (*ITEM, "id")  # in a file of responses, `id` is the respondent
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
-UNSTORABLE = re.compile("[\0\ud800-\udfff]")  # JSON can spell these, and databases refuse them
 
 
 def heading(text: str) -> str:
