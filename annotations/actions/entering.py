@@ -10,6 +10,7 @@ from django.utils.crypto import salted_hmac
 
 from annotations.actions import Refused, lock, lock_study, places
 from annotations.actions.studies import obstacle
+from annotations.analysis.tally import Tally
 from annotations.dealing import Deck
 from annotations.models import Participant, Study, User
 from annotations.models.studies import new_token
@@ -131,17 +132,24 @@ def _deal(participant: Participant, deck: Deck, place: int) -> None:
 
 def _unmet_rule(study: Study, arrival: Arrival) -> str:
     if study.countries and arrival.country not in study.countries:
-        return f"declared the country {arrival.country}"
+        return (
+            f"declared the country {arrival.country}" if arrival.country else "declared no country"
+        )
     if study.min_approval_rate and (arrival.approval_rate or 0) < study.min_approval_rate:
         return f"declared an approval rate of {arrival.approval_rate or 0:g}%"
     if not study.has_study_rules:
         return ""
+    if not arrival.external_id:  # they were turned away before there was such a rule
+        return "gave no ID"
     earlier = Participant.objects.filter(arrival.same_person())
     earlier = earlier.exclude(source=Participant.Source.LINK, place=None)  # turned away there
     if started := earlier.filter(study__in=study.not_after.all()).first():
         return f"started “{started.study}”"
-    counted = Q(needs_place=True) | ~Q(source=Participant.Source.LINK)
-    finished = earlier.filter(counted, state=State.FINISHED).values("study")
+    finished = [
+        record.study_id
+        for record in earlier.filter(study__in=study.only_after.all(), state=State.FINISHED)
+        if record.needs_place or record.pk in Tally(record.study).counted_people.index
+    ]
     if missed := study.only_after.exclude(pk__in=finished).first():
         return f"did not finish, or did not count in, “{missed}”"
     return ""

@@ -36,18 +36,35 @@ def come_back(participant: Participant) -> None:
         row.update(detail=score, state=State.DROPPED if passed else State.SCREENED_OUT)
         if not passed:
             return
-    if (place := places.claim(deck, like=person.place)) is not None:
-        seated = {"place": place, "needs_place": True, "holds_place": True}
+    if (place := places.claim(deck, like=person.place)) is None:
+        place = _deal_afresh(person, deck)
+    if place is not None:
+        seated = {"place": place, "order": person.order, "needs_place": True, "holds_place": True}
         row.update(state=State.WORKING, seen_at=timezone.now(), **seated)
 
 
+def _deal_afresh(person: Participant, deck: Deck) -> int | None:
+    """Before their first test item, any place will do that has the same practice and screening."""
+    if person.position > person.screening_end or (place := places.vacancy(deck)) is None:
+        return None
+    practice, screening, main = deck.deal(place)
+    if set(start := person.order[: person.screening_end]) != {*practice, *screening}:
+        return None
+    person.order = start + main
+    return places.claim(deck, like=place)
+
+
+@transaction.atomic
 def withdraw(participant: Participant) -> None:
     """Their answers stop counting at once. Erasing is left to a researcher, who sees the request.
 
-    An ID in a link can be guessed, so nothing that an address allows is beyond undoing.
+    An ID in a link can be guessed, so nothing that an address allows is beyond undoing. For that,
+    someone who has finished keeps their place until they are erased.
     """
+    lock(participant.study_id)
     row = Participant.objects.filter(pk=participant.pk).exclude(state=State.WITHDRAWN)
-    row.update(withdrew_from=F("state"), state=State.WITHDRAWN, **places.RELEASED)
+    row.filter(finished_at=None).update(**places.RELEASED)
+    row.update(withdrew_from=F("state"), state=State.WITHDRAWN)
 
 
 @transaction.atomic
@@ -57,4 +74,5 @@ def undo_withdrawal(participant: Participant) -> None:
     if study.answers_per_item:  # their place may have gone meanwhile
         row.filter(withdrew_from=State.WORKING, source="link").update(withdrew_from=State.DROPPED)
     if row.update(state=F("withdrew_from"), withdrew_from=""):
+        come_back(participant)
         places.settle(study)

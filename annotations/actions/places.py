@@ -4,14 +4,17 @@ Someone whose answers count, or may yet, *needs* a place. Usually they *hold* on
 as when a researcher includes them late, they are given the next that suits before any newcomer is.
 """
 
+from collections import Counter
 from datetime import timedelta
 
 from django.db.models import Q
 from django.utils import timezone
 
+from annotations.actions import Refused
 from annotations.analysis.tally import Tally
 from annotations.dealing import Deck
 from annotations.models import Participant, Study
+from scalewright.errors import count
 
 State = Participant.State
 
@@ -26,10 +29,15 @@ def _abandoned(study: Study) -> Q:
 def vacancy(deck: Deck, like: int | None = None) -> int | None:
     """A place that is free or abandoned and, given `like`, has the same items as that one."""
     holders = deck.study.participants.filter(holds_place=True).values_list("place", flat=True)
-    # Under a quota, losing a place can cost someone their work, so that is the last resort.
-    if deck.places and (place := deck.free_place(set(holders), like)) is not None:
+    if not deck.places:
+        return deck.free_place(set(holders.exclude(_abandoned(deck.study))), like)
+    # Under a quota, losing a place can cost someone their work. So that is the last resort, and
+    # falls on whoever has done least.
+    taken, abandoned = set(holders), holders.filter(_abandoned(deck.study))
+    if (place := deck.free_place(taken, like)) is not None:
         return place
-    return deck.free_place(set(holders.exclude(_abandoned(deck.study))), like)
+    found = (deck.free_place(taken - {old}, like) for old in abandoned.order_by("position", "pk"))
+    return next((place for place in found if place is not None), None)
 
 
 def claim(deck: Deck, like: int | None = None) -> int | None:
@@ -51,9 +59,26 @@ def seat_those_waiting(deck: Deck) -> None:
             waiting.filter(pk=pk).update(place=place, holds_place=True)
 
 
+def shrink(study: Study) -> None:
+    """Fit everyone who needs a place into a new or lower quota, or refuse it."""
+    deck, people = Deck(study), list(study.participants.filter(needs_place=True).only("place"))
+    passes: Counter[int] = Counter()
+    for person in people if not deck.has_blocks else ():  # a block is tied to its place
+        which = (person.place or 0) % deck.per_pass
+        person.place = passes[which] * deck.per_pass + which
+        passes[which] += 1
+    if (highest := max((person.place or 0 for person in people), default=0)) >= (deck.places or 1):
+        least = highest // deck.per_pass + 1
+        raise Refused(f"Places for {count(least, 'answer')} per item are already taken.")
+    if not deck.has_blocks:
+        study.participants.update(holds_place=False)
+        Participant.objects.bulk_update(people, ["place"], batch_size=500)
+        study.participants.filter(needs_place=True).update(holds_place=True)
+
+
 def settle(study: Study) -> None:
     """After a change in whose answers count, make the places follow it."""
-    people = Tally(study).people.query("source == 'link'")
+    people = Tally(study).people.query("source == 'link' and state != 'withdrawn'")
     # Someone still working keeps their place whatever their checks, until they finish.
     unjudged = (people["state"] == State.WORKING) & (people["decision"] == "")
     counts = people["state"].isin([State.WORKING, State.FINISHED]) & (people["left_out"] == "")

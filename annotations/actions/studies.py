@@ -1,14 +1,15 @@
 """A study's settings, its people, and its life: draft, open, paused, closed."""
 
+import math
 import secrets
 from collections.abc import Mapping
 from typing import Any
 
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import transaction
-from django.db.models import Max, ProtectedError, QuerySet
+from django.db.models import ProtectedError, QuerySet
 
-from annotations.actions import Refused, audit, lock_draft, lock_study, storable
+from annotations.actions import Refused, audit, lock_draft, lock_study, places, storable
 from annotations.dealing import Deck
 from annotations.models import Study, User
 from annotations.models.items import current_key
@@ -46,10 +47,8 @@ def edit_study(study: Study, *, actor: User, **settings: Any) -> Study:
         )
     if "kind" in changed and had_text:
         raise Refused("The kind cannot change, now that items of this kind are uploaded.")
-    highest = study.participants.filter(holds_place=True).aggregate(top=Max("place"))["top"]
-    if highest is not None and (deck := Deck(study)).places and highest >= deck.places:
-        least = highest // deck.per_pass + 1
-        raise Refused(f"Places for {count(least, 'answer')} per item are already taken.")
+    if study.answers_per_item and study.answers_per_item < (before["answers_per_item"] or math.inf):
+        places.shrink(study)
     if changed:
         audit(study, actor, "study.edited", f"changed {some_of(changed, 20)}")
     return study

@@ -27,18 +27,19 @@ def funnel(tally: Tally) -> list[Record]:
     """Each step from the link to a counted completion, and where those who fell away went."""
     study, people = tally.study, tally.people[tally.people["source"] == Participant.Source.LINK]
 
-    def step(name: str, reached: pd.DataFrame, before: pd.DataFrame, by: str) -> Record:
-        lost = before.drop(reached.index)[by].value_counts()
+    def step(name: str, now: pd.DataFrame, before: pd.DataFrame, by: str) -> Record:
+        lost = before.drop(now.index)[by].value_counts()
         words = dict(State.choices) | {State.WORKING: "Not finished"}
         exits = {str(words.get(str(why), why)).lower(): int(n) for why, n in lost.items()}
-        return {"step": name, "people": len(reached), "exits": exits}
+        return {"step": name, "people": len(now), "exits": exits}
 
-    eligible = people[people["state"] != State.INELIGIBLE]
+    reached = people["withdrew_from"].mask(people["withdrew_from"] == "", people["state"])
+    eligible = people[reached != State.INELIGIBLE]
     passed = eligible[
-        (eligible["state"] != State.SCREENED_OUT)
+        (reached[eligible.index] != State.SCREENED_OUT)
         & (eligible["position"] >= eligible["screening_end"])
     ]
-    finished = passed[passed["state"] == State.FINISHED]
+    finished = passed[reached[passed.index] == State.FINISHED]
     declined = {"declined": study.declines} if study.declines else {}
     return [
         {"step": "Arrived", "people": max(study.visits, len(people) + study.declines), "exits": {}},
@@ -104,11 +105,12 @@ def annotator_figures(tally: Tally) -> pd.DataFrame:
 
 
 def annotator_table(tally: Tally, *, identify: bool) -> pd.DataFrame:
-    """For use outside the site. A researcher's reasons count as identifying, as they may be."""
+    """For use outside the site. Declarations and a researcher's reasons may identify someone."""
     table = annotator_figures(tally)
     if identify:
         return table.join(identities(tally))
-    why = table["why"].where(table["why"] != table["reason"], "")
+    is_personal = (table["why"] == table["reason"]) | (table["state"] == State.INELIGIBLE)
+    why = table["why"].mask(is_personal, "")
     return table.assign(why=why).drop(columns="reason")
 
 

@@ -24,17 +24,9 @@ from scalewright.tasks.key import Key
 ANSWERS_AT_ONCE = 50_000
 
 _PERSON = (
-    *("source", "external_id", "user__username", "country", "approval_rate", "state", "detail"),
-    *(
-        "needs_place",
-        "holds_place",
-        "position",
-        "screening_end",
-        "seconds",
-        "code",
-        "decision",
-        "reason",
-    ),
+    *("source", "external_id", "user__username", "country", "approval_rate", "code"),
+    *("state", "withdrew_from", "detail", "decision", "reason", "needs_place", "holds_place"),
+    *("position", "screening_end", "seconds"),
 )
 
 

@@ -39,7 +39,10 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
     # People share browsers, so one that has been given an ID is asked who it is this time.
     had_id = bool(last_here and last_here.external_id)
     asks_id = not arrival.external_id and (had_id or "id" in request.GET or study.needs_id)
-    anonymous = None if had_id or arrival.external_id else last_here
+    is_another = last_here and user and last_here.user not in (None, user)
+    if had_id or is_another:
+        arrival, last_here = replace(arrival, visit=new_token()), None
+    anonymous = None if arrival.external_id else last_here
     if known := anonymous or entering.record_of(study, arrival):
         return _resume(request, known)
 
@@ -57,7 +60,8 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
             lambda who: _resume(request, entering.join(study, who)),
         )
     except NoEntry as refusal:
-        response = notice(study.title, "You cannot start now", str(refusal), asks_id=asks_id)
+        uses_ids = asks_id or bool(arrival.external_id)
+        response = notice(study.title, "You cannot start now", str(refusal), asks_id=uses_ids)
     return _remember(request, response, VISIT, arrival.visit)
 
 
@@ -118,8 +122,7 @@ def _declined(study: Study) -> HttpResponse:
 def _resume(request: HttpRequest, participant: Participant) -> HttpResponse:
     """An ID can be guessed, so once someone has finished it no longer leads to their page."""
     by_id_alone = participant.external_id and participant.token != request.COOKIES.get(TOKEN)
-    has_finished = participant.state == Participant.State.FINISHED
-    if participant.source != Participant.Source.LINK or (by_id_alone and has_finished):
+    if participant.source != Participant.Source.LINK or (by_id_alone and participant.finished_at):
         text = "If you have lost your completion code, the researcher can look it up by your ID."
         return notice(participant.study.title, "You have already taken part", text)
     return _remember(request, redirect(participant), TOKEN, participant.token)

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import takewhile
+from string import ascii_lowercase
 
 from scalewright.errors import InputError, some_of
 from scalewright.formats.files import Source
@@ -28,14 +30,19 @@ def fields_of(kind: Kind) -> tuple[Field, ...]:
 
 
 def item_table(source: Source) -> Table:
-    """Read any table. A key may have no header, which shows as its first label coming again."""
+    """Read any table. A key with no header starts with a numbered id, or a label that recurs."""
     texts = {
         heading(n) for kind in KINDS.values() for f in kind.fields for n in (f.name, *f.aliases)
     }
     table = read_table(source, lone_headings=texts)
-    if len(table.header) != 2 or table.headings[0] in texts or _guess(table, ITEM):
+    if (
+        len(table.header) != 2
+        or table.headings[0] in texts
+        or table.find(*GOLD, *ITEM.aliases) is not None
+    ):
         return table
-    is_key = plain(table.header[1]) in map(plain, table.cells[:, 1])
+    item, label = table.header
+    is_key = re.search(r"\d", item) or plain(label) in map(plain, table.cells[:, 1])
     return table.under(["item", "gold"]) if is_key else table
 
 
@@ -50,6 +57,9 @@ def _guess(table: Table, field: Field) -> list[str]:
             if names.count(wanted) == 1:
                 return [table.header[names.index(wanted)]]
     spread = [h for h in table.header if field.pattern and re.fullmatch(field.pattern, heading(h))]
+    # A column X is an option only if A to W are there too.
+    run = "".join(takewhile(table.headings.__contains__, ascii_lowercase))
+    spread = [text for text in spread if len(heading(text)) > 1 or heading(text) in run]
     return spread if len(spread) > 1 else []
 
 
@@ -138,7 +148,7 @@ def _tag_columns(table: Table, used: set[int]) -> list[int]:
         column
         for column, found in values.items()
         if table.header[column] not in ("", "gold")
-        and len(found) <= min(MAX_TAG_VALUES, len(table.cells) / 2)
+        and len(found) <= MAX_TAG_VALUES
         and not any(len(text) > 60 or text.startswith("[") for text in found)
     ]
 

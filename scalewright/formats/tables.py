@@ -83,7 +83,8 @@ def read_table(source: Source, lone_headings: Container[str] = ()) -> Table:
         return _json_lines(name, decode(name, data))
     else:
         text = decode(name, data)
-        is_lone = heading(re.split("[\r\n]", text.lstrip()[:100])[0]) in lone_headings
+        first = re.match(r'\s*([\w" ]+)[\r\n]', text)
+        is_lone = first and heading(first[1]) in lone_headings
         cells = whole_lines(name, text) if is_lone else split_cells(name, text)
 
     # Most cells repeat, so each distinct one is stripped only once.

@@ -56,7 +56,9 @@ def test_the_funnel_follows_everyone_from_the_link(client, researcher):
     for _ in range(8):
         Client().get(study.get_join_url())
     Client().post(study.get_join_url(), {"decline": ""})
-    entering.join(study, Arrival(country="FR"))
+    abroad = entering.join(study, Arrival(country="FR"))
+    assert "FR" not in download(client, study, layout="annotators")
+    Client().post(abroad.get_absolute_url(), {"withdraw": ""})
     for how in (
         {},
         {"wrong": ["test0"]},
@@ -69,7 +71,7 @@ def test_the_funnel_follows_everyone_from_the_link(client, researcher):
     assert [(step["people"], step["exits"]) for step in figures["funnel"]] == [
         (8, {}),
         (6, {"declined": 1}),
-        (5, {"turned away": 1}),
+        (5, {"withdrew": 1}),
         (4, {"screened out": 1}),
         (3, {"not finished": 1}),
         (2, {"failed attention checks": 1}),

@@ -9,12 +9,13 @@ from django.test import Client
 from django.utils import timezone
 
 from annotations.actions import entering, items, studies
-from annotations.actions.annotators import decide
+from annotations.actions.annotators import decide, erase
 from annotations.actions.entering import Arrival, NoEntry
 from annotations.actions.keys import correct_gold
 from annotations.actions.responses import upload_responses
 from annotations.analysis.tally import Tally
 from annotations.models import Participant, Study, User
+from scalewright import InputError
 from tests.support import at_once, file, small_study, work
 
 
@@ -142,7 +143,7 @@ def test_every_item_gets_k_answers_whoever_fails_leaves_or_is_excluded(client, r
     work(study, wrong=["check0"])
     quitter = work(study, most=2)
     decide(study, [work(study).pk], include=False, reason="A bot", actor=researcher)
-    client.post(work(study).get_absolute_url(), {"withdraw": ""})
+    client.post(work(study, most=3).get_absolute_url(), {"withdraw": ""})
     for _ in range(5):
         work(study)
     assert "is full" in Client().get(study.get_join_url()).text
@@ -278,7 +279,71 @@ def test_whatever_annotators_do_a_full_study_has_k_answers_per_item(client, rese
             client.post(person.get_absolute_url(), {"withdraw": ""})
     for person in study.annotators:
         walk_away(person)
+        if person.state == "withdrawn":
+            erase(person, actor=researcher)
     with suppress(NoEntry):
         while True:
             work(study)
     assert coverage(study) == {2}
+
+
+def test_someone_let_back_in_before_their_first_test_item_takes_any_block(client, researcher):
+    study = small_study(researcher, screening=1, design="blocks", block_size=3, answers_per_item=1)
+    wronged = work(study, wrong=["screening0"])
+    work(study)
+    correct_gold(study, {"screening0": "no"}, actor=researcher)
+    assert "Item 1 of 5" in client.get(wronged.get_absolute_url()).text
+    assert (work(wronged).place, len(Tally(study).counted), coverage(study)) == (1, 6, {1})
+
+
+def test_undoing_a_withdrawal_neither_breaks_the_quota_nor_loses_answers(client, researcher):
+    study = small_study(researcher, answers_per_item=2)
+    done, halfway = work(entering.join(study, Arrival(external_id="ann"))), work(study, most=1)
+    client.post(done.get_absolute_url(), {"withdraw": ""})
+    assert "already taken part" in client.get(study.get_join_url() + "?id=ann").text
+    assert "Carry on" in client.get(study.get_join_url() + "?id=typo").text
+    studies.close_study(study, actor=researcher)
+    client.post(halfway.get_absolute_url(), {"withdraw": ""})
+    for person in (done, halfway):
+        client.post(person.get_absolute_url(), {"stay": ""})
+    assert len(Tally(study).counted) == 6 + 1
+
+
+def test_a_browsers_last_annotator_is_not_mistaken_for_the_next(client, study):
+    link = study.get_join_url()
+    client.get(link), client.post(link), client.post(link + "?id=bob")
+    assert "Your participant ID" in client.get(link).text
+    shared, pages = Client(), set()
+    for name in ("first", "second"):
+        shared.force_login(User.objects.create_user(name))
+        pages.add(shared.post(link).url)
+    assert len(pages) == 2
+
+
+def test_whoever_has_done_least_loses_their_place(researcher):
+    study = small_study(researcher, answers_per_item=2)
+    nearly_done, barely_started = work(study, most=7), work(study, most=1)
+    walk_away(nearly_done), walk_away(barely_started)
+    entering.join(study)
+    assert study.annotators.get(state="dropped") == barely_started
+
+
+def test_a_new_or_lower_quota_goes_by_who_needs_a_place(researcher):
+    study = small_study(researcher, screening=1)
+    people = [entering.join(study) for _ in range(4)]
+    for person in people[:3]:
+        work(person, wrong=["screening0"])
+    studies.edit_study(study, answers_per_item=1, actor=researcher)
+    studies.edit_study(study, answers_per_item=None, actor=researcher)
+    walk_away(people[3])
+    work(study)
+    with pytest.raises(InputError, match="2 answers per item are already taken"):
+        studies.edit_study(study, answers_per_item=1, actor=researcher)
+
+
+def test_an_uploaded_respondent_who_failed_has_not_finished_for_entry_rules(researcher):
+    training = small_study(researcher)
+    upload_responses(training, file("id,test0,check0\nann,yes,yes\nbob,yes,no\n"), actor=researcher)
+    study = small_study(researcher, only_after=[training.pk])
+    states = [entering.join(study, Arrival(external_id=name)).state for name in ("ann", "bob")]
+    assert states == ["working", "ineligible"]

@@ -143,3 +143,13 @@ def test_chaosnli_reads_with_its_nested_text(nli):
     first = items.rows[0]
     assert (first.name, first.gold) == ("2407214681.jpg#0r1n", "neutral")
     assert first.content["hypothesis"] == "Two kids at a ballgame wash their hands."
+
+
+def test_lettered_columns_are_options_as_far_as_they_run_from_a():
+    (row,) = read(f"question,{','.join('ABCDEFGHIJKLX')}\nQ,{','.join('abcdefghijklx')}\n").rows
+    assert (row.content["options"], row.tags) == (list("abcdefghijkl"), {"X": "x"})
+
+
+def test_a_short_key_needs_no_header():
+    rows = read("q1 entailment\nq2 neutral\n", "pair").rows
+    assert [(row.name, row.gold) for row in rows] == [("q1", "entailment"), ("q2", "neutral")]

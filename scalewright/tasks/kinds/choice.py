@@ -116,7 +116,7 @@ CHOICE = Choice(
         Field(
             "options",
             ("choices", "choices.text", "endings"),
-            pattern=r"(?:(?:option|choice|answer|ending)(?:\d+|[a-z])|[a-j])",
+            pattern=r"(?:(?:option|choice|answer|ending)(?:\d+|[a-z])|[a-z])",
         ),
     ),
 )
