@@ -14,6 +14,7 @@ from annotations.views import (
 )
 
 sign_in = LoginView.as_view(template_name="annotations/sign_in.html")
+annotate = path("annotate/<slug:token>/", annotating.annotate, name="annotate")
 
 study = [
     path("", studies.detail, name="study"),
@@ -41,8 +42,7 @@ study = [
 ]
 
 urlpatterns = [
-    # First, because nearly every request is for it.
-    path("annotate/<slug:token>/", annotating.annotate, name="annotate"),
+    annotate,
     path("join/<slug:token>/", entering.join, name="join"),
     path("sign-in/", sign_in, name="sign-in"),
     path("sign-in/<int:user_id>/<slug:token>/", accounts.sign_in_by_link, name="sign-in-link"),

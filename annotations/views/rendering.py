@@ -48,7 +48,7 @@ def _templates() -> Environment:
     loader = FileSystemLoader(settings.TEMPLATE_ROOT / "annotator")
     templates = Environment(loader=loader, autoescape=True, auto_reload=settings.DEBUG)
     templates.globals |= {
-        "static": static,
+        "static": static if settings.DEBUG else cache(static),
         "url": reverse,
         "count": count,
         "form_field": form_field,

@@ -35,6 +35,12 @@ def test_each_answer_brings_the_next_item_and_the_last_a_code(study):
     assert Participant.objects.get().finished_at == person.finished_at
 
 
+def test_the_private_address_is_not_passed_on_and_the_page_can_be_framed(client, study):
+    for page in (entering.join(study).get_absolute_url(), study.get_join_url()):
+        headers = client.get(page).headers
+        assert (headers["Referrer-Policy"], headers.get("X-Frame-Options")) == ("same-origin", None)
+
+
 def test_an_answer_takes_four_queries(study, django_assert_num_queries):
     page = entering.join(study).get_absolute_url()
     with django_assert_num_queries(4 + 2):  # and a savepoint, since a test is one transaction
