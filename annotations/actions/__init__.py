@@ -2,7 +2,7 @@
 
 from django.core.exceptions import PermissionDenied
 
-from annotations.models import AuditEntry, Participant, Study, User
+from annotations.models import AuditEntry, Study, User
 from scalewright import InputError
 from scalewright.errors import UNSTORABLE
 
@@ -19,10 +19,13 @@ def lock(study_id: int) -> Study:
     return Study.objects.select_for_update(no_key=True).get(pk=study_id)
 
 
-def lock_study(study: Study, actor: User) -> Study:
-    """Check that `actor` manages the study, and lock it."""
-    if not Study.objects.managed_by(actor).filter(pk=study.pk).exists():
+def require_manager(study: Study, actor: User) -> None:
+    if not Study.objects.managed_by(actor).contains(study):
         raise PermissionDenied
+
+
+def lock_study(study: Study, actor: User) -> Study:
+    require_manager(study, actor)
     return lock(study.pk)
 
 
@@ -32,10 +35,8 @@ def lock_draft(study: Study, actor: User, what: str) -> Study:
     return study
 
 
-def audit(
-    study: Study, actor: User, verb: str, text: str, about: Participant | None = None
-) -> None:
-    AuditEntry.objects.create(study=study, actor=actor, verb=verb, text=text, about=about)
+def audit(study: Study, actor: User, verb: str, text: str) -> None:
+    AuditEntry.objects.create(study=study, actor=actor, verb=verb, text=text)
 
 
 def storable(text: str, name: str) -> str:

@@ -103,15 +103,15 @@ def join_preview(study: Study, arrival: Arrival | None, *, actor: User) -> Parti
     The entry rules are tried on `arrival`, if there is one.
     """
     study = lock_study(study, actor)
-    if reason := obstacle(study):
+    deck = Deck(study)
+    if reason := obstacle(deck):
         raise Refused(reason)
     study.previews.filter(created_at__lt=timezone.now() - timedelta(days=1)).delete()
-    participant, deck = Participant(study=study, source=Participant.Source.PREVIEW), Deck(study)
+    participant = Participant(study=study, source=Participant.Source.PREVIEW)
     _meets_rules(participant, arrival)
     # Each preview shows another set or block.
-    _deal(
-        participant, deck, deck.free_place(set(range(study.previews.count() % deck.per_pass))) or 0
-    )
+    shown = range(study.previews.count() % deck.per_pass)
+    _deal(participant, deck, deck.free_place(shown) or 0)
     participant.save()
     return participant
 

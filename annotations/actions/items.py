@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 from django.db import transaction
 
 from annotations.actions import Refused, audit, lock_draft, lock_study, note, places
-from annotations.actions.keys import save_key
+from annotations.actions.keys import require_labels, save_key
 from annotations.models import Item, StagedFile, Study, User
 from annotations.models.items import ItemQuerySet, current_key
 from scalewright.errors import count, some_of
 from scalewright.formats.files import Source, name_of
 from scalewright.formats.items import item_table, read_items
 from scalewright.formats.tables import Table
-from scalewright.tasks.items import MAX_ITEMS, Columns, Items, Role
+from scalewright.tasks.items import MAX_ID_LENGTH, MAX_ITEMS, Columns, Items, Role
 from scalewright.tasks.key import Key
 from scalewright.tasks.sampling import stratified_sample
 
@@ -78,8 +78,8 @@ def store_items(study: Study, items: Items, *, add: bool = False) -> None:
             "Either every item has its text or none has. To give only gold labels to the present "
             "items, correct the gold labels instead."
         )
-    if (add or study.annotators.exists()) and (lost := set(study.labels) - set(items.labels)):
-        raise Refused(f"The labels must still include {some_of(sorted(lost))}, which are in use.")
+    if add or study.annotators.exists():
+        require_labels(items.labels, in_use=study.labels)
     study.previews.delete()
     if add:
         if again := sorted(names & present):
@@ -175,8 +175,8 @@ def edit_items(
         and (bare := [name for name in names if name not in key.given])
     ):
         raise Refused(f"A {role} item needs a gold label, and {some_of(bare)} has none.")
-    if len(set or "") > 200:
-        raise Refused("A set's name has at most 200 characters.")
+    if len(set or "") > MAX_ID_LENGTH:
+        raise Refused(f"A set's name has at most {MAX_ID_LENGTH} characters.")
     if role and set is None:  # a check taken from one set is meant for everyone
         set = ""
     given = {"role": role, "set": set, "feedback": feedback}

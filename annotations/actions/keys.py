@@ -1,6 +1,6 @@
 """Gold labels, from a researcher or from the crowd. Every change is a new version of the key."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from django.db import transaction
 
@@ -26,6 +26,11 @@ def save_key(study: Study, key: Key) -> None:
     study.keys.create(gold=key.gold, labels=key.labels, by_crowd=key.by_crowd)
 
 
+def require_labels(labels: Sequence[str], *, in_use: Iterable[str]) -> None:
+    if lost := sorted(set(in_use) - set(labels)):
+        raise Refused(f"The labels must still include {some_of(lost)}, which are in use.")
+
+
 @transaction.atomic
 def correct_gold(study: Study, gold: Mapping[str, str], *, actor: User) -> str:
     """Set these items' gold labels. Stored answers are graded by them from now on."""
@@ -43,7 +48,7 @@ def correct_gold(study: Study, gold: Mapping[str, str], *, actor: User) -> str:
     new = {}
     for name, label in zip(names, read, strict=True):
         if label is None:
-            valid = some_of(kind.choices(contents[name], labels) or labels, 12)
+            valid = some_of(kind.choices(contents[name], labels), 12)
             raise Refused(f"Item '{name}': {some_of([gold[name]])} is not one of {valid}.")
         new[name] = label
     save_key(study, Key(old.gold | new, labels, [n for n in old.by_crowd if n not in new]))
@@ -62,9 +67,7 @@ def set_labels(study: Study, labels: Sequence[str], *, actor: User) -> str:
         raise Refused("Labels are listed for items that have text, and no options of their own.")
     old, labels = current_key(study), [storable(label, "label").strip() for label in labels]
     check_labels(labels)
-    in_use = set(old.labels if study.annotators.exists() else old.gold.values())
-    if lost := sorted(in_use - set(labels)):
-        raise Refused(f"The labels must still include {some_of(lost)}, which are in use.")
+    require_labels(labels, in_use=old.labels if study.annotators.exists() else old.gold.values())
     study.previews.delete()
     save_key(study, Key(old.gold, labels, old.by_crowd))
     audit(study, actor, "labels.set", f"set the labels to {some_of(labels, 12)}")
@@ -79,8 +82,7 @@ def key_by_crowd(study: Study, *, actor: User) -> str:
     with transaction.atomic():
         study = lock_study(study, actor)
         old = current_key(study)
-        given = old.given
-        wanted = [name for name in tally.test_items["name"] if name not in given]
+        wanted = [name for name in tally.test_items["name"] if name not in old.given]
         new = {name: majority[name] for name in wanted if name in majority}
         if not wanted:
             raise Refused("Every test item has a gold label already.")
@@ -88,7 +90,7 @@ def key_by_crowd(study: Study, *, actor: User) -> str:
             raise Refused(
                 f"No item without a gold label has {CROWD_KEY_VOTES} votes and a clear majority."
             )
-        save_key(study, Key(given | new, old.labels, list(new)))
+        save_key(study, Key(old.given | new, old.labels, list(new)))
         done = f"keyed {len(new):,} of {count(len(wanted), 'item')} by the crowd"
         audit(study, actor, "key.by_crowd", done)
     return done

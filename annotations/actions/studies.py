@@ -3,6 +3,7 @@
 import math
 import secrets
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from django.core.exceptions import PermissionDenied, ValidationError
@@ -10,6 +11,7 @@ from django.db import transaction
 from django.db.models import ProtectedError, QuerySet
 
 from annotations.actions import Refused, audit, lock_draft, lock_study, places, storable
+from annotations.actions.keys import save_key
 from annotations.dealing import Deck
 from annotations.models import Study, User
 from annotations.models.items import current_key
@@ -94,9 +96,9 @@ def rule_choices(study: Study, actor: User) -> QuerySet[Study]:
     return usable.exclude(pk=study.pk).order_by("-pk")
 
 
-def obstacle(study: Study) -> str | None:
+def obstacle(deck: Deck) -> str | None:
     """Why annotators could not take the study as it stands, if there is a reason."""
-    deck = Deck(study)
+    study = deck.study
     if not deck.n_items:
         return "Upload items before opening the study. At least one must be a test item."
     if not study.items.in_use(Role.TEST).exists():
@@ -125,10 +127,10 @@ def obstacle(study: Study) -> str | None:
     return None
 
 
-def lacks_checks(study: Study) -> bool:
+def lacks_checks(deck: Deck) -> bool:
     """Whether some annotator would get none, though checks are wanted."""
-    deck = Deck(study)
-    return study.checks_each != 0 and not all(deck.others(Role.CHECK, name) for name in deck.sets)
+    each_has_one = all(deck.others(Role.CHECK, name) for name in deck.sets)
+    return deck.study.checks_each != 0 and not each_has_one
 
 
 @transaction.atomic
@@ -138,9 +140,10 @@ def open_study(study: Study, *, actor: User) -> None:
     if study.state == State.CLOSED:
         raise Refused("This study is already closed. To run it again, copy it.")
     if study.state == State.DRAFT:
-        if reason := obstacle(study):
+        deck = Deck(study)
+        if reason := obstacle(deck):
             raise Refused(reason)
-        if lacks_checks(study):
+        if lacks_checks(deck):
             _add_check(study)
         study.items.in_use(Role.TEST).update(is_dealt=True)
         study.staged_files.all().delete()
@@ -151,7 +154,7 @@ def _add_check(study: Study) -> None:
     content, label = study.item_kind.attention_check(study.labels)
     name, key = f"check-{secrets.token_hex(3)}", current_key(study)
     study.items.create(name=name, content=content, role=Role.CHECK)
-    study.keys.create(gold=key.gold | {name: label}, labels=key.labels, by_crowd=key.by_crowd)
+    save_key(study, replace(key, gold=key.gold | {name: label}))
 
 
 @transaction.atomic

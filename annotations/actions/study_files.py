@@ -3,11 +3,10 @@
 import json
 from typing import Any, Literal
 
-from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from annotations.actions import Refused, audit, storable
+from annotations.actions import Refused, audit, require_manager, storable
 from annotations.actions.items import store_items
 from annotations.actions.studies import create_study, settings_of
 from annotations.models import Study, User
@@ -15,7 +14,7 @@ from annotations.models.items import current_key
 from annotations.models.studies import STUDY_RULES
 from annotations.schemas import Settings
 from scalewright.errors import some_of
-from scalewright.formats.files import Source, decode, name_of, read_bytes
+from scalewright.formats.files import Source, decode, first_fault, name_of, read_bytes
 from scalewright.tasks.items import MAX_ITEMS, ItemRow, check_items
 from scalewright.tasks.kinds import KINDS
 
@@ -85,9 +84,7 @@ def import_study(source: Source, *, actor: User) -> Study:
     try:
         file = StudyFile.model_validate_json(decode(name, read_bytes(source)))
     except ValidationError as error:
-        first = error.errors()[0]
-        place = ".".join(map(str, first["loc"])) or "the top level"
-        raise Refused(f"{name} is not a sound study file, at {place}: {first['msg']}.") from error
+        raise Refused(f"{name} is not a sound study file, {first_fault(error)}.") from error
     storable(file.model_dump_json().replace("\\\\", "").replace("\\u0000", "\0"), "study file")
     settings = file.settings.model_dump(exclude_unset=True)
     for rule in settings.keys() & STUDY_RULES:
@@ -97,9 +94,7 @@ def import_study(source: Source, *, actor: User) -> Study:
 
 def copy_study(study: Study, *, actor: User) -> Study:
     """Make a new draft with the same settings and items, owned by `actor`."""
-    mine = Study.objects.managed_by(actor)
-    if not mine.contains(study):
-        raise PermissionDenied
+    require_manager(study, actor)
     settings = settings_of(study) | {"title": f"Copy of {study.title}"[:200]}
     return _create(settings, study.labels, _items(study), f"“{study}”", actor)
 

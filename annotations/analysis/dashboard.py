@@ -52,11 +52,11 @@ def funnel(tally: Tally) -> list[Record]:
 
 
 def item_figures(tally: Tally) -> pd.DataFrame:
-    """By test item: counted answers, their median seconds, the share right, and the top label."""
+    """By test item: counted answers, their median seconds, and the top label."""
     groups, items = tally.counted.groupby("item"), tally.test_items
-    table = pd.DataFrame({"item": items["name"], "gold": items["gold"]})
+    table = pd.DataFrame({"item": items["name"]})
     table["answers"] = groups.size().reindex(items.index, fill_value=0)
-    table["seconds"], table["right"] = groups["seconds"].median(), groups["right"].mean()
+    table["seconds"] = groups["seconds"].median()
     if tally.key.labels:
         return table.join(tally.votes.items[["top", "share"]], on="item")
     return table.assign(top=None, share=None)

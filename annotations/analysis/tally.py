@@ -48,7 +48,7 @@ class Tally:
     @cached_property
     def items(self) -> pd.DataFrame:
         """By item id. `gold` is blank if there is none. `counts` marks test items in use."""
-        items = _table(self.study.items.all(), "pk", "name", "role", "set", "excluded")
+        items = _table(self.study.items.all(), "pk", "name", "role", "excluded")
         items["gold"] = [self.key.gold.get(name, "") for name in items["name"]]
         items["counts"] = (items["role"] == Role.TEST) & (items["excluded"] == "")
         return items.set_index(items.pop("pk").astype(int))

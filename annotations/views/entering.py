@@ -72,7 +72,7 @@ def preview(request: AuthenticatedRequest, study_id: int) -> HttpResponse:
         return redirect(entering.join_preview(study, arrival, actor=request.user))
 
     with errors_shown(request):
-        if reason := obstacle(study):
+        if reason := obstacle(Deck(study)):
             raise Refused(reason)
         if "decline" in request.POST:
             return _declined(study)
@@ -106,7 +106,7 @@ def _door(
         "counts": {"practice": practice, "screening": screening, "main": main},
         "seconds": USUAL_SECONDS * (practice + screening + main),
         "is_preview": is_preview,
-        "will_add_check": study.state == Study.State.DRAFT and lacks_checks(study),
+        "will_add_check": study.state == Study.State.DRAFT and lacks_checks(deck),
         "is_manager": arrival.user and Study.objects.managed_by(arrival.user).contains(study),
     }
     if is_preview:  # it is sent under the researcher's session

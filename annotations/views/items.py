@@ -81,7 +81,7 @@ def _change(request: AuthenticatedRequest, study: Study) -> str:
 def detail(request: AuthenticatedRequest, study_id: int, item_id: int) -> HttpResponse:
     study, actor = find_study(request, study_id), request.user
     item, key = get_object_or_404(study.items, pk=item_id), current_key(study)
-    choices = study.item_kind.choices(item.content, study.labels) or {k: k for k in study.labels}
+    choices = study.item_kind.choices(item.content, study.labels)
     initial = vars(item) | {"gold": key.gold.get(item.name, "")}
     form = ItemForm(study, choices, initial=initial, **bound(request))
     if form.is_valid():
@@ -97,8 +97,7 @@ def detail(request: AuthenticatedRequest, study_id: int, item_id: int) -> HttpRe
                 items.edit_items(study, [item.name], **changes, actor=actor)
             succeed(request, f"saved item {item}")
             return redirect("items", study.pk)
-    tally = Tally(study, only_items=[item.pk])
-    given = tally.answers_to(item.pk)["label"].value_counts()
+    given = Tally(study, key).answers_to(item.pk)["label"].value_counts()
     votes = {text: int(given.get(key.labels.index(label), 0)) for label, text in choices.items()}
     context = {
         "study": study,

@@ -66,8 +66,9 @@ def detail(request: AuthenticatedRequest, study_id: int) -> HttpResponse:
         "history": study.history.select_related("actor")[:50],
     }
     if study.state == Study.State.DRAFT:
-        context |= {"deck": Deck(study), "obstacle": studies.obstacle(study)}
-        context["will_add_check"] = studies.lacks_checks(study)
+        deck = Deck(study)
+        context |= {"deck": deck, "obstacle": studies.obstacle(deck)}
+        context["will_add_check"] = studies.lacks_checks(deck)
     return render(request, "annotations/study.html", context | _figures(study))
 
 

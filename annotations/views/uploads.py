@@ -1,7 +1,6 @@
 """Upload items in two steps: the file, then a preview in which its columns can be changed."""
 
-import io
-
+from django.core.files.base import ContentFile
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
@@ -14,18 +13,12 @@ ROWS_SHOWN = 5
 PROBLEMS_SHOWN = 100
 
 
-def _file(name: str, data: bytes) -> io.BytesIO:
-    file = io.BytesIO(data)
-    file.name = name
-    return file
-
-
 def choose(request: AuthenticatedRequest, study_id: int) -> HttpResponse:
     study, form = find_study(request, study_id), FileForm(**bound(request))
     if form.is_valid():
         with errors_to(form):
             name, data = form.cleaned_data["file"].name, form.cleaned_data["file"].read()
-            item_table(_file(name, data))  # a file that is no table is refused here
+            item_table(ContentFile(data, name))  # a file that is no table is refused here
             staged = items.stage_file(study, name, data, actor=request.user)
             return redirect("preview-items", study.pk, staged.pk)
     context = {"study": study, "form": form, "title": "Upload items", "submit": "Preview"}
@@ -36,7 +29,7 @@ def preview(request: AuthenticatedRequest, study_id: int, file_id: int) -> HttpR
     study = find_study(request, study_id)
     if (staged := study.staged_files.filter(user=request.user, pk=file_id).first()) is None:
         return redirect("items", study.pk)  # it is imported already
-    table = item_table(_file(staged.name, bytes(staged.data)))
+    table = item_table(ContentFile(bytes(staged.data), staged.name))
     form = ReadingForm(study, table, request.POST or None)
     context: dict[str, object] = {"study": study, "form": form, "table": table}
     if form.is_valid():

@@ -1,4 +1,3 @@
-from django.contrib import messages
 from django.db.models import Exists, OuterRef
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -7,7 +6,15 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
 from annotations.actions import Refused
-from annotations.views import AuthenticatedRequest, bound, errors_to, find_study, require
+from annotations.views import (
+    AuthenticatedRequest,
+    bound,
+    errors_shown,
+    errors_to,
+    find_study,
+    require,
+    succeed,
+)
 from scales.actions import builds, publishing
 from scales.forms import BuildForm
 from scales.models import Build, Publication
@@ -72,10 +79,8 @@ def report(request: AuthenticatedRequest, build_id: int) -> HttpResponse:
 @require_POST
 def publish(request: AuthenticatedRequest, build_id: int) -> HttpResponse:
     build = _find(request, build_id)
-    try:
+    with errors_shown(request):
         publication = publishing.publish(build, actor=request.user)
-    except Refused as refusal:
-        messages.error(request, str(refusal))
-        return redirect(build)
-    messages.success(request, "Published. Anyone can now download this scale and be scored on it.")
-    return redirect(publication)
+        succeed(request, "published. Anyone can now download this scale and be scored on it")
+        return redirect(publication)
+    return redirect(build)

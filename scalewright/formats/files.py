@@ -5,9 +5,12 @@ import os
 import zlib
 from contextlib import ExitStack
 from pathlib import Path
-from typing import IO, TypeAlias
+from typing import IO, TYPE_CHECKING, TypeAlias
 
 from scalewright.errors import InputError
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
 
 Source: TypeAlias = str | os.PathLike[str] | IO[bytes]
 
@@ -63,6 +66,12 @@ def decode(name: str, data: bytes) -> str:
     if "\0" in text:
         raise InputError(f"{name} holds NUL bytes, so it is not UTF-8 text. {cure}")
     return text
+
+
+def first_fault(error: "ValidationError") -> str:
+    """Where a JSON file first departs from its format, and how."""
+    first = error.errors()[0]
+    return f"at {'.'.join(map(str, first['loc'])) or 'the top level'}: {first['msg']}"
 
 
 def write_whole(path: str | os.PathLike[str], text: str) -> None:

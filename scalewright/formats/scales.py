@@ -6,7 +6,7 @@ import os
 from pydantic import TypeAdapter, ValidationError
 
 from scalewright.errors import InputError
-from scalewright.formats.files import Source, decode, name_of, read_bytes, write_whole
+from scalewright.formats.files import Source, decode, first_fault, name_of, read_bytes, write_whole
 from scalewright.irt.scale import Scale
 
 FORMAT = "scalewright.scale"
@@ -53,6 +53,4 @@ def load(source: Source) -> Scale:
     try:
         return _SCALE.validate_python(content)
     except ValidationError as error:
-        first = error.errors()[0]
-        place = ".".join(map(str, first["loc"])) or "the top level"
-        raise InputError(f"{name} is damaged at {place}: {first['msg']}.") from error
+        raise InputError(f"{name} is damaged {first_fault(error)}.") from error

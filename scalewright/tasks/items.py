@@ -88,7 +88,7 @@ def check_items(rows: Sequence[ItemRow], kind: Kind, labels: Sequence[str] = ())
         sound.items(), kind.read_golds(contents, golds, labels), strict=True
     ):
         if row.gold and gold is None:
-            valid = kind.choices(row.content, labels).values() or labels
+            valid = kind.choices(row.content, labels).values()
             problems[at] = (
                 f"the gold label {some_of([row.gold])} is not one of {some_of(valid, 12)}"
             )

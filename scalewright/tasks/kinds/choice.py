@@ -31,7 +31,9 @@ class Choice(Kind):
         return super().content(cells) | {"options": options}
 
     def choices(self, content: Content, labels: Sequence[str]) -> dict[str, str]:
-        options = zip(LETTERS, content.get("options", ()), strict=False)
+        if not content:  # an item that is only an id, answered elsewhere
+            return super().choices(content, labels)
+        options = zip(LETTERS, content["options"], strict=False)
         return {letter: f"{letter}. {text}" for letter, text in options}
 
     def labels(self, contents: Sequence[Content], golds: Sequence[str]) -> list[str]:
