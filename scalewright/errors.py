@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-UNSTORABLE = re.compile("[\0\ud800-\udfff]")  # JSON can spell these, and databases refuse them
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")  # JSON can spell these, and databases refuse them
 
 
 class InputError(ValueError):
@@ -12,6 +12,15 @@ class InputError(ValueError):
 
 class ConvergenceWarning(UserWarning):
     """A fit stopped short of a maximum, so its parameters should not be trusted."""
+
+
+def is_storable(value: object) -> bool:
+    """Whether a text, or every text in nested lists and dicts, can go into a database."""
+    if isinstance(value, dict):
+        value = [*value, *value.values()]
+    if isinstance(value, list):
+        return all(map(is_storable, value))
+    return not (isinstance(value, str) and _UNSTORABLE.search(value))
 
 
 def some_of(names: Iterable[object], most: int = 5) -> str:

@@ -1,10 +1,14 @@
 """Every change of state. An action checks permission, runs in a transaction and leaves a record."""
 
+from typing import TypeVar
+
 from django.core.exceptions import PermissionDenied
 
 from annotations.models import AuditEntry, Study, User
 from scalewright import InputError
-from scalewright.errors import UNSTORABLE
+from scalewright.errors import is_storable
+
+T = TypeVar("T")
 
 MAX_NOTE = 2000
 
@@ -39,10 +43,10 @@ def audit(study: Study, actor: User, verb: str, text: str) -> None:
     AuditEntry.objects.create(study=study, actor=actor, verb=verb, text=text)
 
 
-def storable(text: str, name: str) -> str:
-    if UNSTORABLE.search(text):
+def storable(value: T, name: str) -> T:
+    if not is_storable(value):
         raise Refused(f"The {name} has a NUL, or half of a character.")
-    return text
+    return value
 
 
 def note(text: str, name: str, *, required: bool = True) -> str:

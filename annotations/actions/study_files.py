@@ -85,7 +85,7 @@ def import_study(source: Source, *, actor: User) -> Study:
         file = StudyFile.model_validate_json(decode(name, read_bytes(source)))
     except ValidationError as error:
         raise Refused(f"{name} is not a sound study file, {first_fault(error)}.") from error
-    storable(file.model_dump_json().replace("\\\\", "").replace("\\u0000", "\0"), "study file")
+    storable(file.model_dump(), "study file")
     settings = file.settings.model_dump(exclude_unset=True)
     for rule in settings.keys() & STUDY_RULES:
         settings[rule] = [_study_called(title, actor) for title in settings[rule]]

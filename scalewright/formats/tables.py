@@ -14,7 +14,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from python_calamine import CalamineError
 
-from scalewright.errors import UNSTORABLE, InputError, some_of
+from scalewright.errors import InputError, is_storable, some_of
 from scalewright.formats.delimited import SAMPLE_ROWS, split_cells, whole_lines
 from scalewright.formats.files import (
     Source,
@@ -140,7 +140,7 @@ def _json_lines(name: str, text: str) -> Table:
         if not isinstance(record, dict):
             raise InputError(f"{name}, line {number} is not a JSON object.")
         records.append(dict(_flattened(record)))
-        if "\\u" in line and UNSTORABLE.search("".join([*records[-1], *records[-1].values()])):
+        if "\\u" in line and not is_storable(records[-1]):
             raise InputError(f"{name}, line {number} has a NUL, or half of a character.")
         numbers.append(number)
     header = list({column: None for record in records for column in record})

@@ -1,12 +1,11 @@
 """A study's items before they are stored, and what makes one sound, wherever it came from."""
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import TypeAlias
 
-from scalewright.errors import UNSTORABLE, InputError, count, some_of
+from scalewright.errors import InputError, count, is_storable, some_of
 from scalewright.tasks.key import CODES, MISSING, plain
 from scalewright.tasks.kinds import Content, Kind
 
@@ -105,7 +104,7 @@ def _settled(row: ItemRow, content: Content, answers: set[str]) -> ItemRow:
         raise InputError("the item id is blank")
     if max(len(row.name), len(row.set)) > MAX_ID_LENGTH:
         raise InputError(f"an id has at most {MAX_ID_LENGTH} characters")
-    if UNSTORABLE.search(json.dumps(content, ensure_ascii=False).replace("\\u0000", "\0")):
+    if not is_storable(content):
         raise InputError("the text has a NUL, or half of a character")
     if (role := _ROLES.get(plain(row.role))) is None:
         raise InputError(f"the role must be one of {some_of(Role)}, not {some_of([row.role])}")

@@ -153,3 +153,9 @@ def test_lettered_columns_are_options_as_far_as_they_run_from_a():
 def test_a_short_key_needs_no_header():
     rows = read("q1 entailment\nq2 neutral\n", "pair").rows
     assert [(row.name, row.gold) for row in rows] == [("q1", "entailment"), ("q2", "neutral")]
+
+
+def test_a_nul_is_refused_but_a_text_that_spells_one_out_is_not():
+    assert read("text\nNUL is \\u0000\n", "text").rows[0].content == {"text": "NUL is \\u0000"}
+    (problem,) = read('question,options\nQ,"[""a"", ""\\u0000""]"\n').problems
+    assert "has a NUL" in problem
