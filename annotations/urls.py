@@ -19,6 +19,7 @@ annotate = path("annotate/<slug:token>/", annotating.annotate, name="annotate")
 study = [
     path("", studies.detail, name="study"),
     path("live/", studies.live, name="dashboard"),
+    path("history/", studies.history, name="history"),
     path("settings/", studies.settings, name="edit-study"),
     path("collaborators/", studies.collaborators, name="collaborators"),
     path("copy/", studies.copy, name="copy-study"),

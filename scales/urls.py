@@ -1,19 +1,41 @@
-from django.urls import path
+from django.urls import include, path
 
-from scales.views import builds, publications
+from scales.views import builds, publications, reviewing, systems
+from scales.views.publications import scale_page
 
-SCALE = {"field": "scale_file", "suffix": ".scale.json"}
-ITEMS = {"field": "items_file", "suffix": ".items.jsonl"}
+build = [
+    path("", builds.detail, name="build"),
+    path("progress/", builds.progress, name="build-progress"),
+    path("report/", builds.report, name="build-report"),
+    path("download/", builds.scale_file, name="build-scale"),
+    path("again/", builds.again, name="rebuild"),
+    path("compare/", builds.comparison, name="compare"),
+    path("item/", reviewing.item, name="build-item"),
+    path("decline/", reviewing.decline, name="decline"),
+    path("publish/", reviewing.publish, name="publish"),
+]
+scale = [
+    path("", publications.detail, name="scale"),
+    path("score/", publications.score, name="score"),
+    path("families/", publications.families, name="families"),
+    path("download/", scale_page(publications.scale_file), name="download-scale"),
+    path("items/", scale_page(publications.items_file), name="download-items"),
+    path("parameters/<slug:layout>/", scale_page(publications.parameters), name="parameters"),
+    path("retire/", reviewing.retire, name="retire"),
+]
+system = [
+    path("", systems.detail, name="system"),
+    path("answers/", systems.answers, name="system-answers"),
+    path("edit/", systems.edit, name="edit-system"),
+    path("delete/", systems.delete, name="delete-system"),
+]
 
 urlpatterns = [
     path("studies/<int:study_id>/build/", builds.start, name="start-build"),
-    path("builds/", builds.review, name="review"),
-    path("builds/<int:build_id>/", builds.detail, name="build"),
-    path("builds/<int:build_id>/progress/", builds.progress, name="build-progress"),
-    path("builds/<int:build_id>/report/", builds.report, name="build-report"),
-    path("builds/<int:build_id>/publish/", builds.publish, name="publish"),
+    path("builds/", reviewing.queue, name="review"),
+    path("builds/<int:build_id>/", include(build)),
     path("scales/", publications.index, name="scales"),
-    path("scales/<int:scale_id>/", publications.detail, name="scale"),
-    path("scales/<int:scale_id>/download/", publications.download, SCALE, name="download-scale"),
-    path("scales/<int:scale_id>/items/", publications.download, ITEMS, name="download-items"),
+    path("scales/<int:scale_id>/", include(scale)),
+    path("systems/", systems.index, name="systems"),
+    path("systems/<int:system_id>/", include(system)),
 ]

@@ -11,6 +11,7 @@ __all__ = [
     "InputError",
     "Key",
     "Policy",
+    "assess",
     "build",
     "fit",
     "load",
@@ -20,6 +21,7 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
+    from scalewright.evaluation.assessment import assess
     from scalewright.formats.keys import read_key
     from scalewright.formats.predictions import read_predictions
     from scalewright.formats.responses import read_responses
@@ -33,6 +35,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "Key": "tasks.key",
     "Policy": "irt.policy",
+    "assess": "evaluation.assessment",
     "build": "irt.building",
     "fit": "irt.fitting",
     "load": "formats.scales",

@@ -9,9 +9,7 @@ from annotations.actions.items import upload_items
 from annotations.actions.responses import upload_responses
 from annotations.models import Study, User
 from scales.actions.builds import start_build
-from scales.models import Build
-from scales.tasks import run_build
-from tests.support import file, items_csv, labelled_crowd
+from tests.support import carried_out, file, items_csv, labelled_crowd, publish
 
 
 @pytest.hookimpl(wrapper=True)
@@ -69,10 +67,8 @@ def study(draft, researcher):
 def finish(researcher):
     """Start a build, and do the worker's part in this process."""
 
-    def run(study, by_label=True, exclude=()):
-        build = start_build(study, by_label=by_label, exclude=exclude, actor=researcher)
-        run_build(build.job_id)
-        return Build.objects.get(pk=build.pk)
+    def run(study, by_label=True, **more):
+        return carried_out(start_build(study, by_label=by_label, **more, actor=researcher))
 
     return run
 
@@ -81,3 +77,19 @@ def finish(researcher):
 def build(study, researcher, finish):
     upload_responses(study, file(labelled_crowd(300)[0].to_csv()), actor=researcher)
     return finish(study)
+
+
+@pytest.fixture
+def outsider(db):
+    """Someone with an account, and no part in the study."""
+    return User.objects.create_user("outsider")
+
+
+@pytest.fixture
+def public(build, admin):
+    return publish(build, admin)
+
+
+@pytest.fixture
+def hidden(build, admin):
+    return publish(build, admin, hidden=True)

@@ -13,6 +13,10 @@ from annotations.actions import annotating, entering, studies
 from annotations.actions.items import Reading, upload_items
 from annotations.models import Study
 from annotations.models.items import current_key
+from scales.actions import publishing
+from scales.models import Build
+from scales.releases import Terms
+from scales.tasks import run_build
 
 LABELS = ["contradiction", "entailment", "neutral"]
 # The paper's authors dropped these two on reading them, and so does the reference.
@@ -118,3 +122,22 @@ def import_items(client, study, upload, **changes):
         return page
     sent = page.context["form"].data | {"import": ""} | changes
     return client.post(page.redirect_chain[-1][0], sent, follow=True)
+
+
+def carried_out(build):
+    """Do the worker's part in this process."""
+    run_build(build.job_id)
+    return Build.objects.get(pk=build.pk)
+
+
+def publish(build, actor, **terms):
+    terms = Terms(**{"licence": "CC BY 4.0", "hidden": False} | terms)
+    return publishing.publish(build, terms, actor=actor)
+
+
+def predictions(scale, wrong=0, sure=0.8):
+    """Probabilities from a system that gets the `wrong` hardest items wrong, and the rest right."""
+    labels, hardest = scale.key.labels, scale.items["b"].nlargest(wrong).index
+    chosen = [labels.index(scale.key.gold[item]) - (item in hardest) for item in scale.asked]
+    chances = np.where(np.eye(len(labels))[chosen], sure, (1 - sure) / (len(labels) - 1))
+    return pd.DataFrame(chances, pd.Index(scale.asked, name="item"), labels)

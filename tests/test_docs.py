@@ -21,8 +21,8 @@ def test_the_library_examples_run(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for path, anchor in re.findall(r"\]\(([\w./]*)#?([\w-]*)\)", page.read_text()):
-        text = (page.parent / path if path else page).read_text()
+    for path, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text()):
+        text = (page.parent / path if path else page).read_text(errors="ignore")
         lines = re.findall(r"^#+ (.*)", text, re.M)
         headings = [re.sub(r"[^\w -]", "", line.lower()).replace(" ", "-") for line in lines]
         assert not anchor or anchor in headings

@@ -23,6 +23,11 @@ def lock(study_id: int) -> Study:
     return Study.objects.select_for_update(no_key=True).get(pk=study_id)
 
 
+def require_admin(actor: User) -> None:
+    if not actor.is_admin:
+        raise PermissionDenied
+
+
 def require_manager(study: Study, actor: User) -> None:
     if not Study.objects.managed_by(actor).contains(study):
         raise PermissionDenied

@@ -4,12 +4,12 @@ import secrets
 
 from django.contrib.auth.hashers import make_password
 from django.contrib.auth.tokens import PasswordResetTokenGenerator
-from django.core.exceptions import PermissionDenied, ValidationError
+from django.core.exceptions import ValidationError
 from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
-from annotations.actions import Refused, note
+from annotations.actions import Refused, note, require_admin
 from annotations.models import ApiToken, User
 
 
@@ -59,8 +59,7 @@ def ensure_account(username: str, role: str | None = None) -> User:
 
 def invite(username: str, role: str, *, actor: User) -> User:
     """Inviting again renews an unused invitation. It is no way into an account that is in use."""
-    if not actor.is_admin:
-        raise PermissionDenied
+    require_admin(actor)
     if User.objects.filter(username__iexact=username).exclude(last_login=None).exists():
         raise Refused(f"There is already an account named '{username}'.")
     return ensure_account(username, role)
@@ -78,8 +77,6 @@ def first_admin() -> User | None:
 
 def create_token(name: str, *, actor: User) -> str:
     """Make an API token that acts as `actor`. The secret returned cannot be had again."""
-    if not actor.is_researcher:
-        raise PermissionDenied
     secret = f"sw_{secrets.token_urlsafe(32)}"
     actor.tokens.create(name=note(name, "name"), digest=ApiToken.digest_of(secret))
     return secret

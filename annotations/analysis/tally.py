@@ -1,7 +1,7 @@
 """A study's items, people and answers as tables, graded against one version of its key."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -80,7 +80,7 @@ class Tally:
         out = self.people[self.people["left_out"] != ""]
         return {str(reason): list(group["name"]) for reason, group in out.groupby("left_out")}
 
-    def items_left_out(self, used: "pd.Index | pd.Series[str]") -> dict[str, list[str]]:
+    def items_left_out(self, used: Iterable[str]) -> dict[str, list[str]]:
         """Each reason, and the names of the items that are not among those `used` for it."""
         out = self.items[(self.items["role"] != Role.SPARE) & ~self.items["name"].isin(used)]
         reasons = np.select(
@@ -156,21 +156,27 @@ class Tally:
     def votes(self) -> Votes:
         labelled = self.counted[self.counted["label"] >= 0]
         return count_votes(
-            Answers(*self._cells(labelled), labelled["label"].to_numpy(), self.key.labels)
+            Answers(
+                *cells(labelled, self.test_items), labelled["label"].to_numpy(), self.key.labels
+            )
         )
 
     def responses(self, answers: pd.DataFrame) -> Responses:
         """Right and wrong, for the items that can be graded."""
-        graded = answers[answers["right"].notna()]
-        people, items, rows, columns = self._cells(graded)
-        responses = Responses.from_cells(
-            rows, columns, graded["right"].to_numpy() == 1, people, items
-        )
-        if not self.key.gold:  # then only answers that were graded elsewhere can be used
-            return responses.take_items(responses.answers_per_item > 0)
-        return responses.take_items((self.test_items["gold"] != "").to_numpy()).without_absentees()
+        graded, items = self.gradable(answers)
+        people, names, rows, columns = cells(graded, items)
+        return Responses.from_cells(rows, columns, graded["right"].to_numpy() == 1, people, names)
 
-    def _cells(self, answers: pd.DataFrame) -> tuple[pd.Index, pd.Index, Any, Any]:
-        rows, people = pd.factorize(answers["person"], sort=True)
-        columns = self.test_items.index.get_indexer(pd.Index(answers["item"]))
-        return pd.Index(people), pd.Index(self.test_items["name"]), rows, columns
+    def gradable(self, answers: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """Those of `answers` that are right or wrong, and the test items on which one can be."""
+        graded, items = answers[answers["right"].notna()], self.test_items
+        # With no key at all, only answers that were graded elsewhere can be used.
+        items = items[items["gold"] != "" if self.key.gold else items.index.isin(graded["item"])]
+        return graded[graded["item"].isin(items.index)], items
+
+
+def cells(answers: pd.DataFrame, items: pd.DataFrame) -> tuple[pd.Index, pd.Index, Any, Any]:
+    """The people, the items' names, and each answer's position among them."""
+    rows, people = pd.factorize(answers["person"], sort=True)
+    columns = items.index.get_indexer(pd.Index(answers["item"]))
+    return pd.Index(people), pd.Index(items["name"]), rows, columns

@@ -2,7 +2,7 @@ from typing import Any, Literal
 
 from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404
-from ninja import File, Form, Router, UploadedFile
+from ninja import File, Form, Router, Schema, UploadedFile
 
 from annotations.actions import annotators, responses
 from annotations.analysis import dashboard
@@ -20,6 +20,11 @@ class Decision(Strict):
     respondents: list[str]
     include: bool
     reason: str
+
+
+class UploadOut(Schema):
+    id: int
+    name: str
 
 
 @router.get("/{int:study_id}/dashboard", response=dict[str, Any])
@@ -61,6 +66,18 @@ def upload_responses(
     study = find_study(request, study_id)
     done = responses.upload_responses(study, checked(file), coded=coded, actor=request.user)
     return {"done": done}
+
+
+@router.get("/{int:study_id}/responses", response=list[UploadOut])
+def list_uploads(request: AuthenticatedRequest, study_id: int) -> Any:
+    return find_study(request, study_id).uploads.order_by("pk")
+
+
+@router.delete("/{int:study_id}/responses/{int:upload_id}", response={204: None})
+def remove_upload(request: AuthenticatedRequest, study_id: int, upload_id: int) -> None:
+    """Delete an upload's respondents and their answers."""
+    upload = get_object_or_404(find_study(request, study_id).uploads, pk=upload_id)
+    responses.remove_upload(upload, actor=request.user)
 
 
 @router.get("/{int:study_id}/export")

@@ -4,12 +4,11 @@ from django.db.models import Prefetch
 from ninja import File, Form, Query, Router, Schema, UploadedFile
 from pydantic import Field, Json
 
-from annotations.actions import Refused, items, keys
-from annotations.api import Done, checked
+from annotations.actions import items, keys
+from annotations.api import Done, checked, only_fields
 from annotations.models.items import current_key
 from annotations.schemas import Strict
 from annotations.views import AuthenticatedRequest, find_study
-from scalewright.errors import some_of
 from scalewright.formats.items import item_table
 from scalewright.tasks.items import Role
 
@@ -55,9 +54,7 @@ class How(Schema):
     skip_bad_rows: bool = False
 
     def reading(self, request: AuthenticatedRequest) -> items.Reading:
-        # A misspelt `add` must not replace the items.
-        if unknown := request.POST.keys() - How.model_fields.keys():
-            raise Refused(f"There is no field {some_of(unknown)}.")
+        only_fields(request, How)  # a misspelt `add` must not replace the items
         named = (self.columns or {}).items()
         columns = {k: [v] * bool(v) if isinstance(v, str) else v for k, v in named}
         return items.Reading(columns, self.labels, self.role, self.add, self.skip_bad_rows)

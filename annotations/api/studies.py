@@ -1,7 +1,10 @@
+from datetime import datetime
 from typing import Any, Literal
 
 from django.http import HttpResponse
 from ninja import File, Router, Schema, Status, UploadedFile
+from ninja.pagination import paginate
+from pydantic import Field
 
 from annotations.actions import entering, studies, study_files
 from annotations.api import checked
@@ -27,6 +30,13 @@ class StudyListed(Schema):
     id: int
     title: str
     state: str
+
+
+class Logged(Schema):
+    at: datetime = Field(alias="created_at")
+    actor: str = Field(alias="actor.username")
+    verb: str
+    text: str
 
 
 class Link(Schema):
@@ -101,6 +111,13 @@ def copy_study(request: AuthenticatedRequest, study_id: int) -> Any:
 def export_study(request: AuthenticatedRequest, study_id: int) -> HttpResponse:
     """The study file: settings and items, without answers."""
     return study_file(request, study_id)
+
+
+@router.get("/{int:study_id}/history", response=list[Logged])
+@paginate
+def get_history(request: AuthenticatedRequest, study_id: int) -> Any:
+    """The audit log, the latest entry first."""
+    return find_study(request, study_id).history.select_related("actor")
 
 
 @router.post("/{int:study_id}/preview", response=Link)

@@ -1,8 +1,7 @@
 from django import template
 
+from scalewright.report import words
+
 register = template.Library()
-
-
-@register.filter
-def percent(share: float | None, digits: int = 0) -> str:
-    return "–" if share is None else f"{share:.{digits}%}"
+for wording in (words.figure, words.figures, words.percent, words.percentile, words.size):
+    register.filter(wording)

@@ -9,6 +9,7 @@ from django.core.exceptions import PermissionDenied
 from django.forms import BaseForm
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
+from django.utils.http import content_disposition_header
 
 from annotations.models import Study, User
 from scalewright import InputError
@@ -48,6 +49,10 @@ def errors_shown(request: HttpRequest) -> Iterator[None]:
         yield
     except InputError as error:
         messages.error(request, str(error))
+
+
+def attachment(name: str) -> dict[str, str]:
+    return {"Content-Disposition": content_disposition_header(True, name) or ""}
 
 
 def bound(request: HttpRequest) -> dict[str, Any]:

@@ -55,7 +55,6 @@ def people(request: AuthenticatedRequest) -> HttpResponse:
 
 
 def tokens(request: AuthenticatedRequest) -> HttpResponse:
-    require(request.user.is_researcher)
     form, secret = TokenForm(**bound(request)), None
     if form.is_valid():
         form, secret = TokenForm(), accounts.create_token(**form.cleaned_data, actor=request.user)

@@ -1,6 +1,5 @@
 from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import render
-from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
 from annotations.actions.study_files import export_study
@@ -8,13 +7,12 @@ from annotations.analysis.exports import LAYOUTS, Scope
 from annotations.analysis.tally import Tally
 from annotations.forms.studies import ExportForm
 from annotations.models import Study
-from annotations.views import AuthenticatedRequest, find_study
+from annotations.views import AuthenticatedRequest, attachment, find_study
 from scalewright.formats.writing import WRITERS
 
 
 def _attachment(study: Study, suffix: str) -> dict[str, str]:
-    name = (slugify(study.title)[:80] or "study") + suffix
-    return {"Content-Disposition": content_disposition_header(True, name) or ""}
+    return attachment((slugify(study.title)[:80] or "study") + suffix)
 
 
 def export(request: AuthenticatedRequest, study_id: int) -> HttpResponseBase:

@@ -1,6 +1,7 @@
 import time
 from typing import Any
 
+from django.core.paginator import Paginator
 from django.db.models import Count, Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -63,13 +64,18 @@ def detail(request: AuthenticatedRequest, study_id: int) -> HttpResponse:
         ),
         "uploads": study.uploads.annotate(size=Count("participants")).order_by("pk"),
         "simulated": study.participants.filter(source=Participant.Source.SIMULATED).count(),
-        "history": study.history.select_related("actor")[:50],
     }
     if study.state == Study.State.DRAFT:
         deck = Deck(study)
         context |= {"deck": deck, "obstacle": studies.obstacle(deck)}
         context["will_add_check"] = studies.lacks_checks(deck)
     return render(request, "annotations/study.html", context | _figures(study))
+
+
+def history(request: AuthenticatedRequest, study_id: int) -> HttpResponse:
+    study = find_study(request, study_id)
+    page = Paginator(study.history.select_related("actor"), 100).get_page(request.GET.get("page"))
+    return render(request, "annotations/history.html", {"study": study, "page": page})
 
 
 def live(request: AuthenticatedRequest, study_id: int) -> HttpResponse:

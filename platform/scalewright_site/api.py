@@ -4,32 +4,26 @@ from django.contrib.auth.decorators import login_not_required
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from ninja import NinjaAPI
-from ninja.security import HttpBearer
 
 from annotations.api import annotators, items, studies
-from annotations.models import ApiToken, User
+from annotations.api.tokens import TokenAuth
+from scales.actions.systems import OverLimit
+from scales.api import builds, publications, systems
+from scales.models.publications import Withdrawn
 from scalewright import InputError, __version__
-
-
-class TokenAuth(HttpBearer):
-    """A browser's session is never enough, so no other site can make one call the API."""
-
-    def authenticate(self, request: HttpRequest, token: str) -> User | None:
-        user = User.objects.filter(tokens__digest=ApiToken.digest_of(token), is_active=True).first()
-        if user:
-            request.user = user
-        return user
-
 
 api = NinjaAPI(
     title="Scalewright",
     version=__version__,
-    description="Make a token under API on the site, and send it as `Authorization: Bearer …`.",
+    description="Make a token under API on the site, and send it as `Authorization: Bearer …`. "
+    "Published scales and their leaderboards need none.",
     auth=TokenAuth(),
     urls_namespace="api",
 )
 for module in (studies, items, annotators):
     api.add_router("/studies", module.router)
+for module in (builds, publications, systems):
+    api.add_router("", module.router)
 
 
 @api.exception_handler(InputError)
@@ -37,9 +31,23 @@ def refuse(request: HttpRequest, error: InputError) -> HttpResponse:
     return api.create_response(request, {"detail": str(error)}, status=400)
 
 
+@api.exception_handler(Withdrawn)
+def report_gone(request: HttpRequest, error: Withdrawn) -> HttpResponse:
+    return api.create_response(request, {"detail": str(error)}, status=410)
+
+
+@api.exception_handler(OverLimit)
+def ask_to_wait(request: HttpRequest, error: OverLimit) -> HttpResponse:
+    response = api.create_response(request, {"detail": str(error)}, status=429)
+    response["Retry-After"] = error.seconds
+    return response
+
+
 @api.exception_handler(PermissionDenied)
 def forbid(request: HttpRequest, error: PermissionDenied) -> HttpResponse:
-    return api.create_response(request, {"detail": "Your role does not allow this."}, status=403)
+    return api.create_response(
+        request, {"detail": str(error) or "Your role does not allow this."}, status=403
+    )
 
 
 urls = api.urls

@@ -5,6 +5,7 @@ import secrets
 from contextlib import suppress
 from pathlib import Path
 from tempfile import NamedTemporaryFile
+from typing import Any
 
 from platformdirs import user_data_path
 
@@ -17,6 +18,18 @@ def open_home() -> Path:
     home = Path(os.environ.get("SCALEWRIGHT_HOME") or default_home()).expanduser().resolve()
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
     return home
+
+
+def file_storage(bucket: str) -> dict[str, Any]:
+    """Where published files go: the folder, or an S3 bucket, in which they stay private."""
+    if not bucket:
+        return {"BACKEND": "django.core.files.storage.FileSystemStorage"}
+    from botocore.config import Config  # which takes a fifth of a second
+
+    # Publishing holds a lock while it writes, so it must not wait out boto3's five minutes.
+    patience = Config(connect_timeout=3, read_timeout=10, retries={"total_max_attempts": 2})
+    options = {"bucket_name": bucket, "client_config": patience}
+    return {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": options}
 
 
 def secret_key(home: Path) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 import django_stubs_ext
 import environ
 
-from scalewright_site.home import open_home, secret_key
+from scalewright_site.home import file_storage, open_home, secret_key
 
 django_stubs_ext.monkeypatch()  # lets Django's classes take type parameters
 
@@ -104,9 +104,10 @@ STATICFILES_DIRS = [_ASSETS / "static", str(files("scalewright.report") / "stati
 WHITENOISE_USE_FINDERS = True  # so there is no collectstatic step
 WHITENOISE_MAX_AGE = 365 * 24 * 3600
 STORAGES = {
-    "default": {"BACKEND": "django.core.files.storage.FileSystemStorage"},
+    "default": file_storage(env.str("SCALEWRIGHT_S3_BUCKET", "")),
     "staticfiles": {"BACKEND": "scalewright_site.assets.VersionedStorage"},
 }
+DAILY_SUBMISSIONS = env.int("SCALEWRIGHT_DAILY_SUBMISSIONS", 5)  # for each account and hidden key
 
 TIME_ZONE = "UTC"
 USE_I18N = False

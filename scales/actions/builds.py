@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
+from importlib.metadata import version
+from typing import Any
 
 from django.db import transaction
 
@@ -10,34 +12,95 @@ import scalewright
 from annotations.actions import Refused, audit, jobs, lock_study
 from annotations.analysis.tally import Tally
 from annotations.models import Answer, Job, Study, User
-from scales import snapshots
+from annotations.models.items import current_key
 from scales.models.builds import OUTCOME, Build
+from scales.snapshots import Snapshot
+from scalewright import Policy
 from scalewright.errors import some_of
-from scalewright.irt.records import Progress
+from scalewright.irt.records import Overrule, Progress
 from scalewright.tasks.items import Role
+
+_WITH_THE_SNAPSHOT = ("snapshot", "sources", "people_left_out", "items_left_out")
 
 
 @transaction.atomic
-def start_build(study: Study, *, by_label: bool, exclude: Sequence[str] = (), actor: User) -> Build:
-    """Queue a build. Asking again for one that is under way returns it."""
+def start_build(
+    study: Study,
+    *,
+    by_label: bool,
+    exclude: Sequence[str] = (),
+    policy: Policy | None = None,
+    actor: User,
+) -> Build:
+    """Queue a build of today's answers."""
     study = lock_study(study, actor)
-    key = study.keys.last()
-    if not Answer.objects.filter(participant__in=study.annotators).exists():
-        raise Refused("There are no answers to build from yet.")
-    if by_label and not (key and key.gold):
-        raise Refused("Splitting by label needs gold labels. Upload a key, or key by the crowd.")
+    _require_answers(study, by_label)
     names = set(study.items.filter(role=Role.TEST).values_list("name", flat=True))
     if unknown := [name for name in exclude if name not in names]:
         raise Refused(f"Cannot exclude {some_of(unknown)}: the study has no such item.")
+    request = {"by_label": by_label, "excluded": sorted(set(exclude)), "decisions": []}
+    return _queue(study, None, policy or Policy(), actor, key=study.keys.last(), **request)
 
-    request = {"key": key, "by_label": by_label, "excluded": sorted(set(exclude))}
-    under_way = study.builds.filter(job__state__in=Job.PENDING)
-    if same := under_way.filter(**request).first():
-        return same
-    build = study.builds.create(
-        job=jobs.enqueue("scales.tasks.run_build"), policy=asdict(scalewright.Policy()), **request
+
+@transaction.atomic
+def rebuild(
+    parent: Build,
+    *,
+    policy: Policy | None = None,
+    overrules: Sequence[Overrule] | None = None,
+    excluded: Sequence[str] | None = None,
+    fresh: bool = False,
+    actor: User,
+) -> Build:
+    """Queue a build like `parent` but for what is given, on its snapshot unless `fresh`."""
+    study = lock_study(parent.study, actor)
+    overrules = parent.overrules if overrules is None else overrules
+    if fresh:
+        _require_answers(study, parent.by_label)
+        gold = current_key(study).gold
+        overrules = [o for o in overrules if o.label in ("", gold.get(o.item))]
+        answers: dict[str, Any] = {"key": study.keys.last()}
+    elif parent.snapshot is None:
+        raise Refused(f"{parent} has no snapshot of answers. Build from today's answers instead.")
+    else:
+        answers = {name: getattr(parent, name) for name in ("key", *_WITH_THE_SNAPSHOT)}
+    return _queue(
+        study,
+        parent,
+        policy or Policy(**parent.policy),
+        actor,
+        by_label=parent.by_label,
+        excluded=parent.excluded if excluded is None else list(excluded),
+        decisions=[asdict(overrule) for overrule in overrules],
+        **answers,
     )
-    audit(study, actor, "build.started", f"started build {build.pk}")
+
+
+def _require_answers(study: Study, by_label: bool) -> None:
+    if not Answer.objects.filter(participant__in=study.annotators).exists():
+        raise Refused("There are no answers to build from yet.")
+    if by_label and not current_key(study).gold:
+        raise Refused("Splitting by label needs gold labels. Upload a key, or key by the crowd.")
+
+
+def _queue(
+    study: Study, parent: Build | None, policy: Policy, actor: User, **request: Any
+) -> Build:
+    """Asking again for a build that is under way returns it."""
+    request |= {"parent": parent, "policy": asdict(policy), "is_fresh": "snapshot" not in request}
+    asked = {name: value for name, value in request.items() if name not in _WITH_THE_SNAPSHOT}
+    for other in study.builds.filter(job__state__in=Job.PENDING).defer("snapshot"):
+        if all(getattr(other, name) == value for name, value in asked.items()):
+            return other
+    build = study.builds.create(job=jobs.enqueue("scales.tasks.run_build"), **request)
+    done = f"started build {build.pk}"
+    if parent:
+        done += f" from build {parent.pk}, on {'new' if build.is_fresh else 'the same'} answers"
+    elif build.excluded:
+        done += f", without {some_of(build.excluded, 20)}"
+    for change in policy.changes(Policy(**parent.policy) if parent else None):
+        done += f"; {change.name} {change.before} → {change.after}"
+    audit(study, actor, "build.started", done)
     return build
 
 
@@ -45,36 +108,40 @@ def carry_out(job_id: int, run: jobs.Run) -> None:
     """Safe to repeat: the snapshot is taken once, and the same snapshot gives the same result."""
     row = Build.objects.filter(job=job_id)
     build = row.get()
-    key = build.key.as_key() if build.key and build.key.gold else None
+    key = build.corrected_key()
     if build.snapshot is None:
         run.report("Grading the answers")
         tally = Tally(build.study, key)
-        responses = tally.responses(tally.counted)
-        if not responses.n_items:
+        answers, items = tally.gradable(tally.counted)
+        if items.empty:
             raise Refused("No test item has a gold label. Set some, or key the items by the crowd.")
-        sources = tally.people["source"].loc[responses.respondents]
+        sources = tally.people["source"].loc[answers["person"].unique()]
         row.filter(snapshot=None).update(
-            snapshot=snapshots.freeze(responses),
+            snapshot=Snapshot.of(answers, items, tally.key.labels).dumps(),
             sources=dict(Counter(sources)),
             people_left_out=tally.left_out(),
-            items_left_out=tally.items_left_out(responses.items),
+            items_left_out=tally.items_left_out(items["name"]),
         )
         build = row.get()
-    responses = snapshots.thaw(bytes(build.snapshot or b""))
+    snapshot = Snapshot.loads(build.snapshot)
 
     def report(step: Progress) -> None:
         run.report(f"{step.subset}: {step.message}", keep=step.round is not None)
 
     outcome = scalewright.build(
-        responses,
+        snapshot.responses(key),
         key=key,
         by="label" if build.by_label else None,
-        exclude=[name for name in build.excluded if name in responses.items],
-        policy=scalewright.Policy(**build.policy),
+        exclude={*build.excluded, *build.overruled("remove")}.intersection(snapshot.items),
+        keep={*build.overruled("keep")}.intersection(snapshot.items),
+        policy=Policy(**build.policy),
         name=build.study.title,
         population="simulated annotators" if build.is_simulated else "people",
         on_progress=report,
     )
+    libraries = ", ".join(f"{name} {version(name)}" for name in ("numpy", "scipy"))
     row.filter(result="").update(
-        result=OUTCOME.dump_json(outcome).decode(), verdict=outcome.verdict
+        result=OUTCOME.dump_json(outcome).decode(),
+        verdict=outcome.verdict,
+        software=f"scalewright {scalewright.__version__}, {libraries}",
     )

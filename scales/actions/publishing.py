@@ -1,25 +1,33 @@
-"""Make a build's scale public."""
+"""Make a build's scale public, and later supersede or withdraw it."""
 
 import hashlib
-import json
-import random
+import logging
+from dataclasses import replace
 
-from django.core.exceptions import PermissionDenied
+from boto3.exceptions import Boto3Error
+from botocore.exceptions import BotoCoreError, ClientError
 from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
 from django.db import transaction
+from django.utils import timezone
 
-from annotations.actions import Refused, audit, lock_study
+from annotations.actions import Refused, audit, lock_study, note, require_admin
 from annotations.actions.studies import close_study
 from annotations.models import User
+from scales import releases
+from scales.actions.reviewing import finished
 from scales.models import Build, Publication
+from scales.releases import Terms
+from scalewright.errors import some_of
 from scalewright.formats.scales import dumps
 from scalewright.irt.scale import Scale
 
+logger = logging.getLogger(__name__)
+
 
 def publishable_scale(build: Build) -> Scale:
-    if build.outcome is None:
-        raise Refused("This build has not finished.")
-    if (scale := build.outcome.scale) is None:
+    """A scale holds only subscales whose last fit converged."""
+    if (scale := finished(build).scale) is None:
         raise Refused(f"There is no scale to publish: the verdict is “{build.verdict}”.")
     if scale.can_be_gamed:
         raise Refused(
@@ -29,30 +37,45 @@ def publishable_scale(build: Build) -> Scale:
     return scale
 
 
-@transaction.atomic
-def publish(build: Build, *, actor: User) -> Publication:
-    """Publish the scale and close its study, since the file gives the gold labels away."""
-    if not actor.is_admin:
-        raise PermissionDenied
-    study = lock_study(build.study, actor)
-    if already := Publication.objects.filter(build=build).first():
-        return already
-    scale = publishable_scale(build)
-    close_study(study, actor=actor)
+def why_not_hidden(build: Build) -> str | None:
+    if publishable_scale(build).key is None:
+        return "This scale has no gold labels, so the server has nothing to grade by."
+    if public := Publication.objects.filter(build__study=build.study, hidden=False).last():
+        return f"Version {public.version} has already made this study's key public."
+    return None
 
-    content, texts = dumps(scale).encode(), build.texts()
-    checksum = hashlib.sha256(content).hexdigest()
-    # Researchers often list their items label by label, and the order must not give that away.
-    asked = random.Random(checksum).sample(scale.asked, len(scale.asked))
-    lines = [json.dumps({"item": i, **texts.get(str(i), {})}, ensure_ascii=False) for i in asked]
-    # Saving writes both files before the row, so a failure leaves nothing visible.
+
+@transaction.atomic
+def publish(build: Build, terms: Terms, *, actor: User) -> Publication:
+    """Publish the study's next version, which supersedes its earlier ones."""
+    require_admin(actor)
+    study = lock_study(build.study, actor)
+    earlier = Publication.objects.filter(build__study=study)
+    if already := earlier.filter(build=build).first():
+        if already.hidden != terms.hidden:
+            raise Refused(f"{build} is already published, and a version never changes.")
+        return already
+    terms, version = _checked(build, terms), earlier.count() + 1
+    scale, texts = releases.released(build, publishable_scale(build), terms, version), build.texts()
+    if lost := [item for item in scale.asked if str(item) not in texts]:
+        raise Refused(f"{some_of(lost)}: no longer among the study's test items. Build again.")
+    if terms.hidden:
+        scale, texts = releases.disguised(scale, texts)
+    else:
+        close_study(study, actor=actor)  # annotators could now look the answers up
+
+    # The files come before the row, so a failure leaves nothing visible.
+    scale_file, sha256 = _store(dumps(scale), ".scale.json")
+    items_file, items_sha256 = _store(releases.items_file(scale, texts), ".jsonl")
     publication = Publication.objects.create(
         build=build,
         title=scale.name,
-        version=Publication.objects.filter(build__study=study).count() + 1,
-        scale_file=ContentFile(content, f"scales/{checksum}.scale.json"),
-        items_file=ContentFile(("\n".join(lines) + "\n").encode(), f"scales/{checksum}.jsonl"),
-        sha256=checksum,
+        version=version,
+        hidden=terms.hidden,
+        scale_file=scale_file,
+        sha256=sha256,
+        items_file=items_file,
+        items_sha256=items_sha256,
         summary={
             "items": len(scale.items),
             "subscales": [subscale.name for subscale in scale.subscales],
@@ -61,10 +84,61 @@ def publish(build: Build, *, actor: User) -> Publication:
         },
         published_by=actor,
     )
-    audit(
-        study,
-        actor,
-        "scale.published",
-        f"published build {build.pk} as version {publication.version}",
-    )
+    earlier.current().exclude(pk=publication.pk).update(superseded_by=publication)
+    done = f"published build {build.pk} as version {version}, under {terms.licence}, with a "
+    done += "hidden key" if terms.hidden else "public key"
+    if finished(build).lost_many:
+        done += ", acknowledging that it lost over a third of its items"
+    audit(study, actor, "scale.published", done)
     return publication
+
+
+def _checked(build: Build, terms: Terms) -> Terms:
+    publishable_scale(build)
+    if (outcome := finished(build)).lost_many and not terms.accept_losses:
+        raise Refused(
+            f"This build lost {outcome.n_items - outcome.n_kept:,} of its {outcome.n_items:,} "
+            "items, which is over a third. Acknowledge that to publish it."
+        )
+    if terms.hidden and (reason := why_not_hidden(build)):
+        raise Refused(f"The key cannot be hidden. {reason}")
+    return replace(
+        terms,
+        licence=note(terms.licence, "licence"),
+        citation=note(terms.citation, "citation", required=False),
+        population=note(terms.population, "description of the population", required=False),
+    )
+
+
+def _store(text: str, suffix: str) -> tuple[str, str]:
+    """A file is named by its checksum, so none is ever written over with other content."""
+    checksum = hashlib.sha256(content := text.encode()).hexdigest()
+    try:
+        return default_storage.save(f"scales/{checksum}{suffix}", ContentFile(content)), checksum
+    except (OSError, Boto3Error, BotoCoreError, ClientError) as error:
+        logger.exception("Could not store a published file.")
+        raise Refused(
+            f"Nothing was published, because a file could not be stored: {error}"
+        ) from error
+
+
+@transaction.atomic
+def supersede(publication: Publication, by: Publication, *, actor: User) -> None:
+    """Point to another scale as the one to use. This one stays available, for those who cite it."""
+    require_admin(actor)
+    study = lock_study(publication.build.study, actor)
+    if by == publication or not Publication.objects.current().contains(by):
+        raise Refused("A scale is superseded by another, which is itself current.")
+    if not Publication.objects.current().filter(pk=publication.pk).update(superseded_by=by):
+        raise Refused(f"{publication} is already superseded or withdrawn.")
+    audit(study, actor, "scale.superseded", f"superseded version {publication.version} by {by}")
+
+
+@transaction.atomic
+def withdraw(publication: Publication, reason: str, *, actor: User) -> None:
+    """Stop serving and scoring it, for good. Its page remains, and gives the reason."""
+    require_admin(actor)
+    study, reason = lock_study(publication.build.study, actor), note(reason, "reason")
+    standing = Publication.objects.filter(pk=publication.pk, withdrawn_at=None)
+    if standing.update(withdrawn_at=timezone.now(), withdrawal_reason=reason):
+        audit(study, actor, "scale.withdrawn", f"withdrew version {publication.version}: {reason}")

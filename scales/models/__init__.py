@@ -1,4 +1,5 @@
 from scales.models.builds import Build
 from scales.models.publications import Publication
+from scales.models.submissions import Attempt, Submission
 
-__all__ = ["Build", "Publication"]
+__all__ = ["Attempt", "Build", "Publication", "Submission"]

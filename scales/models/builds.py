@@ -1,3 +1,4 @@
+from dataclasses import replace
 from functools import cached_property
 
 from django.db import models
@@ -6,6 +7,8 @@ from pydantic import TypeAdapter
 
 from annotations.models import Job, KeyVersion, Study, User
 from scalewright.irt import building
+from scalewright.irt.records import Overrule
+from scalewright.tasks.key import Key
 
 OUTCOME = TypeAdapter(building.Build)
 
@@ -13,6 +16,14 @@ OUTCOME = TypeAdapter(building.Build)
 class BuildQuerySet(models.QuerySet["Build"]):
     def managed_by(self, user: User) -> "BuildQuerySet":
         return self.filter(study__in=Study.objects.managed_by(user))
+
+    def awaiting_review(self) -> "BuildQuerySet":
+        """Finished, and not yet published, declined or overtaken by a build that follows it."""
+        later = Build.objects.filter(study=models.OuterRef("study"), pk__gte=models.OuterRef("pk"))
+        published = later.exclude(publication=None)
+        rebuilt = later.filter(parent=models.OuterRef("pk")).exclude(job__state=Job.State.FAILED)
+        finished = self.filter(declined="").exclude(verdict="")
+        return finished.filter(~models.Exists(published), ~models.Exists(rebuilt))
 
     def for_listing(self) -> "BuildQuerySet":
         related = self.select_related("job", "study", "publication")
@@ -30,6 +41,10 @@ class Build(models.Model):
     by_label = models.BooleanField()
     excluded = models.JSONField(default=list)
     policy = models.JSONField()
+    parent = models.ForeignKey("self", models.PROTECT, null=True, related_name="rebuilds")
+    is_fresh = models.BooleanField(default=True)  # false if it has its parent's snapshot
+    decisions = models.JSONField(default=list)  # the overrules of this build and its ancestors
+    declined = models.TextField(blank=True)  # why an admin will not publish it
     created_at = models.DateTimeField(auto_now_add=True)
 
     # The worker fills in the rest.
@@ -38,6 +53,7 @@ class Build(models.Model):
     # By reason. The pseudonyms say who is missing from the snapshot, and nothing of who is in it.
     people_left_out = models.JSONField(default=dict)
     items_left_out = models.JSONField(default=dict)
+    software = models.CharField(max_length=200, blank=True)
     verdict = models.CharField(max_length=40, blank=True)
     result = models.TextField(blank=True)  # JSON, as text: PostgreSQL's own would reorder keys
 
@@ -54,6 +70,19 @@ class Build(models.Model):
         return OUTCOME.validate_json(self.result) if self.result else None
 
     @property
+    def overrules(self) -> list[Overrule]:
+        return [Overrule(**decision) for decision in self.decisions]
+
+    def overruled(self, action: str) -> list[str]:
+        return [overrule.item for overrule in self.overrules if overrule.action == action]
+
+    def corrected_key(self) -> Key | None:
+        if not (self.key and self.key.gold):
+            return None
+        key, new = self.key.as_key(), {o.item: o.label for o in self.overrules if o.label}
+        return replace(key, gold=key.gold | new, by_crowd=[i for i in key.by_crowd if i not in new])
+
+    @property
     def n_respondents(self) -> int:
         return int(sum(self.sources.values()))
 
@@ -61,5 +90,5 @@ class Build(models.Model):
     def is_simulated(self) -> bool:
         return "simulated" in self.sources
 
-    def texts(self) -> dict[str, dict[str, str]]:
-        return {item.name: item.texts for item in self.study.items.exclude(role="spare")}
+    def texts(self, **only: str) -> dict[str, dict[str, str]]:
+        return {item.name: item.texts for item in self.study.items.filter(role="test", **only)}

@@ -1,5 +1,6 @@
-"""How far annotators agree, and what their majority says."""
+"""How far annotators agree, and how systems compare with them."""
 
 from scalewright.evaluation.agreement import Votes, count_votes
+from scalewright.evaluation.divergences import Distances, hellinger
 
-__all__ = ["Votes", "count_votes"]
+__all__ = ["Distances", "Votes", "count_votes", "hellinger"]

@@ -9,7 +9,7 @@ import pandas as pd
 from scalewright.errors import InputError
 from scalewright.irt.inputs import as_answers
 from scalewright.irt.responses import Floats
-from scalewright.irt.scoring import Z_95
+from scalewright.irt.significance import wilson
 from scalewright.tasks.answers import Answers
 from scalewright.tasks.key import MISSING, Key, plain
 
@@ -27,11 +27,9 @@ class Votes:
         """By item: `votes`, the `top` label, its `share`, and Wilson's 95% `low` and `high`."""
         counts = self.counts[self.counts.sum(axis=1) > 0]
         n = counts.sum(axis=1)
-        share, pull = counts.max(axis=1) / n, Z_95**2 / n
-        centre = (share + pull / 2) / (1 + pull)
-        reach = (pull * share * (1 - share) + pull**2 / 4) ** 0.5 / (1 + pull)
-        columns = {"votes": n, "top": counts.idxmax(axis=1), "share": share}
-        return pd.DataFrame(columns | {"low": centre - reach, "high": centre + reach})
+        low, high = wilson(share := counts.max(axis=1) / n, n)
+        top = counts.idxmax(axis=1)
+        return pd.DataFrame({"votes": n, "top": top, "share": share, "low": low, "high": high})
 
     @cached_property
     def _paired(self) -> tuple[Floats, Floats]:
@@ -95,9 +93,7 @@ def count_votes(answers: Answers | pd.DataFrame) -> Votes:
         answers = as_answers(answers, Key.of({}, labels), coded=False)
     if not isinstance(answers, Answers) or not answers.labels:
         raise InputError("Agreement needs a table of the labels that people gave.")
-    shape = len(answers.items), len(answers.labels)
-    counts = np.bincount(answers.columns * shape[1] + answers.values, minlength=shape[0] * shape[1])
-    return Votes(pd.DataFrame(counts.reshape(shape), answers.items, pd.Index(answers.labels)))
+    return Votes(answers.votes())
 
 
 def _ratio(part: float, whole: float) -> float:

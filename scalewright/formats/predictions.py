@@ -1,7 +1,10 @@
 """Read what systems answered: labels, a probability per label, or 0/1."""
 
+import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 import pandas as pd
@@ -10,46 +13,88 @@ from scalewright.errors import InputError, some_of
 from scalewright.formats.files import Source, stem_of
 from scalewright.formats.keys import GOLD
 from scalewright.formats.responses import wide_answers
-from scalewright.formats.tables import ITEM, ITEM_OR_ID, Table, heading, read_table
+from scalewright.formats.tables import ITEM, ITEM_OR_ID, Table, frame_table, heading, read_table
+from scalewright.formats.tags import SYSTEM, tag_columns, tags_in
+from scalewright.irt.inputs import ResponsesLike, as_given
+from scalewright.irt.responses import Floats, Responses
 from scalewright.irt.scale import Scale
-from scalewright.tasks.answers import Answers, Cells
+from scalewright.irt.scoring import named
+from scalewright.tasks.answers import Answers, Cells, Predictions
 from scalewright.tasks.key import MISSING, Key, plain
 
+PredictionsLike: TypeAlias = Source | ResponsesLike | Mapping[Any, Any]
+
 PREDICTION = ("prediction", "predicted", "predicted_label", "pred_label", "pred", "y_pred")
-SYSTEM = ("system", "model", "respondent")
+_IDS = (*ITEM_OR_ID, "uid", "")
 _GOLD = {heading(name) for name in GOLD} - {"label", "answer"}
-_PROBABILITY = re.compile(r"^(?:p|prob|probability)[\W_]+|[\W_]+(?:p|prob|probability)$|\)$")
+_CHANCE = "(?:p|probs?|probability|probabilities|scores?)"
+_PROBABILITY = re.compile(rf"^{_CHANCE}[\W_]+|[\W_]+{_CHANCE}$|\)$")
 
 
-def read_predictions(source: Source, scale: Scale) -> Answers:
+def read_predictions(source: Source, scale: Scale) -> Predictions:
     """Read an item column and `label`, a probability per label, or `correct`.
 
     The system is named by a `system` column, or else by the file. A row per
     system with a column per item works too.
     """
-    table, key = read_table(source), scale.key
-    ids = {str(item) for item in scale.pool}
+    return _predictions_in(read_table(source), scale, stem_of(source))
+
+
+def as_predictions(data: PredictionsLike, scale: Scale) -> Predictions:
+    """Take a file, a DataFrame laid out as one, or anything that `Scale.score` takes."""
+    if isinstance(data, Predictions):
+        if scale.key and data.labels not in (None, scale.key.labels):
+            raise InputError("These predictions were read for a scale with other labels.")
+        return data
+    if isinstance(data, str | os.PathLike) or hasattr(data, "read"):
+        return read_predictions(cast(Source, data), scale)
+    if isinstance(data, Mapping):
+        data = pd.Series(data, name="system")
+    if (
+        isinstance(data, pd.DataFrame)
+        and not data.columns.map(str).isin(map(str, scale.pool)).any()
+    ):
+        return _predictions_in(frame_table(data, "the DataFrame"), scale, "system")
+    given = as_given(named(data, pd.Index(scale.asked), pd.Index(scale.pool)), scale.key)
+    if isinstance(given, Responses):
+        rows, columns, correct = given.cells()
+        return Predictions(given.respondents, given.items, rows, columns, correct.astype(int), None)
+    return Predictions(**vars(given))
+
+
+def _predictions_in(table: Table, scale: Scale, default_name: str) -> Predictions:
+    key, ids = scale.key, {str(item) for item in scale.pool}
     if table.find(*ITEM) is None:
         if len(table.header) == 2 and table.header[0] in ids and table.header[1] not in ids:
             table = table.under(["item", "label"])
         elif ids.intersection(table.header):
-            return wide_answers(table, key, None, ())
+            skip = [table.header[at] for at in tag_columns(table) if at is not None]
+            answers = wide_answers(table.without(skip), key, None, ())
+            return Predictions(**vars(answers), tags=tags_in(table, list(answers.respondents)))
     if not len(table.cells):
         raise InputError(f"{table.name} has a header and no predictions.")
-    table.require(*ITEM_OR_ID, "")
-    named = [at for name in (*ITEM_OR_ID, "") if (at := table.find(name)) is not None]
+    table.require(*_IDS)
+    named = [at for name in _IDS if (at := table.find(name)) is not None]
     items = table.cells[:, max(named, key=lambda at: len(ids.intersection(table.cells[:, at])))]
     if (system := table.find(*SYSTEM)) is not None:
         systems = table.cells[:, system]
     else:
-        systems = np.full(len(items), stem_of(source), dtype=object)
+        systems = np.full(len(items), default_name, dtype=object)
 
-    correct = table.find("correct", "is_correct")
-    others = [at for at in range(len(table.header)) if at not in (*named, system)]
-    if key and (labels := _labels(table, others, correct, items, key)) is not None:
-        return Answers.from_long(systems, items, labels, key, False, table.place)
+    correct, tags = table.find("correct", "is_correct"), tags_in(table, list(systems))
+    others = [
+        at for at in range(len(table.header)) if at not in (*named, system, *tag_columns(table))
+    ]
+    chances = _probabilities(table, others, key) if key else None
+    if key and (labels := _labels(table, others, correct, items, chances, key)) is not None:
+        answers = Answers.from_long(systems, items, labels, key, False, table.place)
+        found = Predictions(**vars(answers), tags=tags)
+        if chances is None:
+            return found
+        return replace(found, probabilities=_for_each_answer(found, systems, items, chances, table))
     if correct is not None:
-        return Answers.from_long(systems, items, table.cells[:, correct], key, True, table.place)
+        answers = Answers.from_long(systems, items, table.cells[:, correct], key, True, table.place)
+        return Predictions(**vars(answers), tags=tags)
     if key:
         raise InputError(
             f"{table.name} needs a 'label' column, a probability column for each of "
@@ -62,13 +107,24 @@ def read_predictions(source: Source, scale: Scale) -> Answers:
 
 
 def _labels(
-    table: Table, columns: list[int], correct: int | None, items: Cells, key: Key
+    table: Table,
+    columns: list[int],
+    correct: int | None,
+    items: Cells,
+    chances: Floats | None,
+    key: Key,
 ) -> Cells | None:
     """Find the predicted labels. Files often hold the gold ones too, which must not be scored."""
+    likeliest = None
+    if chances is not None:  # on a tie, the first in alphabetical order
+        order = np.argsort(list(map(plain, key.labels)))
+        best = np.array(key.labels, dtype=object)[order[chances[:, order].argmax(axis=1)]]
+        likeliest = np.where(np.isnan(chances[:, 0]), "", best)
     if (named := table.find(*PREDICTION)) is not None:
-        return table.cells[:, named]
-    if probabilities := _probability_columns(table, columns, key):
-        return _most_probable(table, probabilities, key)
+        stated = table.cells[:, named]
+        return stated if likeliest is None else np.where(stated == "", likeliest, stated)
+    if likeliest is not None:
+        return likeliest
 
     matched = {at: _each(key.match, table.cells[:, at]) for at in columns if at != correct}
     found = [
@@ -100,26 +156,40 @@ def _each(position_of: Callable[[str], int | None], cells: Cells) -> "pd.Series[
     return pd.Series(cells).map({cell: position_of(cell) for cell in set(cells)}).astype(float)
 
 
-def _probability_columns(table: Table, columns: list[int], key: Key) -> list[int] | None:
-    """One column for each label in turn, if the table has them all."""
+def _probabilities(table: Table, columns: list[int], key: Key) -> Floats | None:
+    """A column for each label in turn, if the table has them all. An empty row is NaN."""
     labels = {at: key.match(_PROBABILITY.sub("", plain(table.header[at]))) for at in columns}
     found = sorted((label, at) for at, label in labels.items() if label is not None)
-    complete = [label for label, _ in found] == list(range(len(key.labels)))
-    return [at for _, at in found] if complete and len(found) > 1 else None
-
-
-def _most_probable(table: Table, columns: list[int], key: Key) -> Cells:
-    """Choose each row's most probable label; on a tie, the first in alphabetical order."""
-    text = table.cells[:, columns]
+    if [label for label, _ in found] != list(range(len(key.labels))) or len(found) < 2:
+        return None
+    text = table.cells[:, [at for _, at in found]]
     flat = pd.Series(text.ravel()).str.replace(",", ".").str.removesuffix("%").str.strip()
+    blank = flat.str.lower().isin(MISSING).to_numpy().reshape(text.shape)
     numbers = pd.to_numeric(flat, errors="coerce").to_numpy(dtype=float).reshape(text.shape)
-    blank = flat.str.lower().isin(MISSING).to_numpy().reshape(text.shape).all(axis=1)
-    total = np.where(numbers >= 0, numbers, np.nan).sum(axis=1)
-    slack = 0.02 + 0.005 * len(columns)  # for probabilities rounded to two places
-    sound = np.isclose(total, 1, rtol=slack) | np.isclose(total, 100, rtol=slack)
-    if not (sound | blank).all():
-        row = int((sound | blank).argmin())
+    numbers = np.where(blank, 0, np.where(numbers >= 0, numbers, np.nan))
+    total, empty = numbers.sum(axis=1), blank.all(axis=1)
+    slack = 0.02 + 0.005 * min(len(found), 10)  # for probabilities rounded to two places
+    sound = np.isclose(total, 1, rtol=slack) | np.isclose(total, 100, rtol=slack) | empty
+    if not sound.all():
+        row = int(sound.argmin())
         raise InputError(
             f"{table.place(row)}: {some_of(text[row])} are not probabilities that add up to 1."
         )
-    return np.where(blank, "", np.array(key.labels, dtype=object)[numbers.argmax(axis=1)])
+    return np.asarray(numbers / np.where(empty, np.nan, total)[:, None])
+
+
+def _for_each_answer(
+    answers: Answers, systems: Cells, items: Cells, chances: Floats, table: Table
+) -> Floats:
+    """Pick each answer's row of `chances`. A row that is repeated must be repeated exactly."""
+    width = len(answers.items)
+    cells = answers.respondents.get_indexer(pd.Index(systems)) * width
+    cells += answers.items.get_indexer(pd.Index(items))
+    distinct = pd.DataFrame(chances).assign(cell=cells).dropna().drop_duplicates()
+    if (again := distinct["cell"].duplicated()).any():
+        row = int(distinct.index[again][0])
+        raise InputError(
+            f"{table.place(row)}: '{systems[row]}' answers item '{items[row]}' twice, with "
+            "different probabilities. Keep one."
+        )
+    return distinct.set_index("cell").reindex(answers.rows * width + answers.columns).to_numpy()

@@ -20,6 +20,8 @@ ABOUT = {
     "score_shares": "the share of people with 0, 1, 2, ... of a subscale's items right",
     "controls": "unscored items that expose a system which always gives one label",
     "pool": "every item of the build, kept or not, in the original order",
+    "votes": "how many people gave each label to each item",
+    "abilities": "the share of people with theta in each third from -4 to 4",
 }
 
 _SCALE = TypeAdapter(Scale)

@@ -67,6 +67,11 @@ class Table:
             )
         return column
 
+    def without(self, columns: Container[str]) -> "Table":
+        kept = [at for at, name in enumerate(self.header) if name not in columns]
+        header = [self.header[at] for at in kept]
+        return Table(self.name, header, self.cells[:, kept], self.row_numbers)
+
     def under(self, header: list[str]) -> "Table":
         """For a file with no header: read its first row as data, under these names."""
         cells = np.vstack([np.array(self.header, dtype=object), self.cells])
@@ -98,6 +103,13 @@ def read_table(source: Source, lone_headings: Container[str] = ()) -> Table:
     rows = rows[_header_position(filled[rows[:SAMPLE_ROWS]]) :]
     cells = stripped[which[rows][:, filled[rows].any(axis=0)]]
     return Table(name, list(cells[0]), cells[1:], rows + 1)
+
+
+def frame_table(frame: pd.DataFrame, name: str) -> Table:
+    """See a DataFrame as the file that it would save. Its rows are counted from 1."""
+    frame = frame.reset_index(names=[n or "" for n in frame.index.names], allow_duplicates=True)
+    cells = np.where(frame.isna(), "", frame.astype(object).map(lambda cell: str(cell).strip()))
+    return Table(name, list(map(str, frame.columns)), cells, np.arange(len(frame) + 1))
 
 
 def _header_position(filled: NDArray[np.bool_]) -> int:

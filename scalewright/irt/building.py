@@ -1,18 +1,20 @@
 """`scalewright.build`: run the retention loop on each set of items, and assemble the scale."""
 
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from scalewright.errors import InputError, some_of
-from scalewright.irt.inputs import ResponsesLike, as_responses
+from scalewright.irt.inputs import ResponsesLike, as_given, as_responses
 from scalewright.irt.policy import Policy
-from scalewright.irt.records import ItemId, Progress, Round, Subset, Verdict, item_id
+from scalewright.irt.records import Fate, ItemId, Progress, Round, Subset, Verdict, item_id
 from scalewright.irt.retention import RetentionLoop
-from scalewright.irt.scale import Scale, ScaleItem, Subscale
+from scalewright.irt.rules import EXCLUDED
+from scalewright.irt.scale import Scale, ScaleItem, Subscale, VoteCounts
+from scalewright.tasks.answers import Answers
 from scalewright.tasks.key import Key, KeyLike
 
 WHOLE = "all items"
@@ -28,6 +30,7 @@ class Build:
     key: Key | None
     subsets: dict[str, Subset]
     scale: Scale | None
+    votes: VoteCounts = field(default_factory=dict)  # empty unless raw labels were given
 
     @property
     def verdict(self) -> Verdict:
@@ -39,6 +42,24 @@ class Build:
         if list(self.subsets) == [WHOLE]:
             return self.subsets[WHOLE].explanation
         return " ".join(f"{name}: {subset.explanation}" for name, subset in self.subsets.items())
+
+    @property
+    def n_items(self) -> int:
+        return sum(subset.n_items for subset in self.subsets.values())
+
+    @property
+    def n_kept(self) -> int:
+        return sum(len(subset.kept) for subset in self.subsets.values())
+
+    @property
+    def lost_many(self) -> bool:
+        """Pruning over a third of the items can fit the test to the model, not to the task."""
+        return 3 * (self.n_items - self.n_kept) > self.n_items
+
+    @cached_property
+    def fates(self) -> dict[str, Fate]:
+        """What became of each item, by its id as text."""
+        return {str(f.id): f for subset in self.subsets.values() for f in subset.fates()}
 
     @cached_property
     def removed(self) -> pd.DataFrame:
@@ -71,6 +92,7 @@ def build(
     key: KeyLike | None = None,
     by: str | None = None,
     exclude: Iterable[Hashable] | Hashable = (),
+    keep: Iterable[Hashable] | Hashable = (),
     policy: Policy | None = None,
     name: str = "scale",
     population: str = "people",
@@ -87,6 +109,7 @@ def build(
     by : "label" or None
         Make one subscale per gold label, instead of one scale of all items.
     exclude : items to leave out
+    keep : items that no rule may remove, unless everyone answered them alike
     policy : Policy
     name, population : what the scale, and those who answered, are called in results
     on_progress : called at each step
@@ -99,12 +122,18 @@ def build(
     if by and key is None:
         raise InputError("Splitting by label needs a key that gives each item's gold label.")
     key = None if key is None else Key.of(key)
-    data = as_responses(responses, key)
+    given = as_given(responses, key)
+    data = as_responses(given, key)
     pool = [item_id(item) for item in data.items]
     if not pool:
         raise InputError("The responses have no items.")
     data = replace(data, items=pd.Index(pool))
-    excluded = _find(pool, exclude)
+    answers = None
+    if isinstance(given, Answers) and given.labels:
+        answers = replace(given, items=data.items)
+    excluded, kept = _find(pool, exclude, "exclude"), _find(pool, keep, "keep")
+    if both := sorted(excluded & kept, key=str):
+        raise InputError(f"Cannot both keep and exclude {some_of(both)}.")
 
     sets = {WHOLE: np.arange(len(pool))}
     if key is not None:
@@ -114,20 +143,30 @@ def build(
             gold = np.array([key.gold.get(str(item), "") for item in pool])
             sets = {label: np.flatnonzero(gold == label) for label in key.labels if label in gold}
     subsets = {
-        label: RetentionLoop(label, policy, on_progress).run(data.take_items(items), excluded)
+        label: RetentionLoop(label, policy, on_progress, excluded=excluded, keep=kept).run(
+            data.take_items(items), answers
+        )
         for label, items in sets.items()
     }
-    scale = _assemble(name, population, subsets, pool, key, policy)
-    return Build(name, policy, key, subsets, scale)
+    votes = {} if answers is None else _votes(answers)
+    scale = _assemble(name, population, subsets, pool, key, policy, votes)
+    return Build(name, policy, key, subsets, scale, votes)
 
 
-def _find(pool: list[ItemId], wanted: Iterable[Hashable] | Hashable) -> set[ItemId]:
+def _votes(answers: Answers) -> VoteCounts:
+    counts, votes = answers.votes(), {}
+    for item, row in zip(counts.index, counts.to_numpy().tolist(), strict=True):
+        votes[str(item)] = {label: n for label, n in zip(counts.columns, row, strict=True) if n}
+    return votes
+
+
+def _find(pool: list[ItemId], wanted: Iterable[Hashable] | Hashable, verb: str) -> set[ItemId]:
     if isinstance(wanted, str) or not isinstance(wanted, Iterable):
         wanted = [] if wanted is None else [wanted]
     by_text = {str(item): item for item in pool}
     names = [str(item) for item in wanted]
     if unknown := [name for name in names if name not in by_text]:
-        raise InputError(f"Cannot exclude {some_of(unknown)}: the responses have no such item.")
+        raise InputError(f"Cannot {verb} {some_of(unknown)}: the responses have no such item.")
     return {by_text[name] for name in names}
 
 
@@ -138,6 +177,7 @@ def _assemble(
     pool: list[ItemId],
     key: Key | None,
     policy: Policy,
+    votes: VoteCounts,
 ) -> Scale | None:
     subscales = [
         Subscale(
@@ -158,7 +198,7 @@ def _assemble(
     controls: list[ItemId] = []
     if key is not None and len(labels := {key.gold[str(item)] for item in kept}) == 1:
         # Only items with other gold labels can tell knowing this label from always giving it.
-        excluded = {r.item for s in subsets.values() for r in s.removals if r.reason == "excluded"}
+        excluded = {r.item for s in subsets.values() for r in s.removals if r.reason == EXCLUDED}
         controls = [i for i in pool if i not in excluded and key.gold[str(i)] not in labels]
     return Scale(
         name=name,
@@ -169,4 +209,5 @@ def _assemble(
         key=key and key.only([item for item in pool if item in kept or item in controls]),
         pool=pool,
         policy=policy,
+        votes={str(item): votes[str(item)] for item in pool if votes and item in kept},
     )

@@ -6,10 +6,14 @@ and the guessing floor c. With z = a·θ + d, P(correct) = c + (1 − c) / (1 + 
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import TypeAlias
 
 import numpy as np
+from scipy.special import expit
 
 from scalewright.irt.responses import Floats
+
+Number: TypeAlias = Floats | float
 
 SLOPE, INTERCEPT, FLOOR = 0, -2, -1
 
@@ -18,6 +22,11 @@ SLOPE, INTERCEPT, FLOOR = 0, -2, -1
 SPACING_IN_SDS = 1.2
 # A second factor is usually weak, and its nodes multiply the work.
 WIDEST_SPACING = np.array([0.5, 0.8])
+
+
+def chance_right(theta: Number, a: Number, b: Number, c: Number) -> Floats:
+    """The curve at any abilities, in the parameters that users know."""
+    return np.asarray(c + (1 - c) * expit(a * (theta - b)))
 
 
 def a_b_c(parameters: Floats) -> Floats:

@@ -21,7 +21,7 @@ class Dependence(NamedTuple):
     pairs: Ints  # (n_pairs, 2)
     statistic: Floats
     p: Floats
-    effect: Floats  # √(X²/n), on the scale of a correlation
+    effect: Floats  # ±√(X²/n), like a correlation: positive if they agree more than expected
     n: Floats
 
 
@@ -36,5 +36,5 @@ def local_dependence(estimate: Estimate, min_respondents: int) -> Dependence:
     tested = np.where(n >= min_respondents, n, np.nan)
     expected = tested * shares[:, :, first, second]
     statistic = ((observed - expected) ** 2 / expected).sum(axis=(0, 1))
-    pairs = np.column_stack([first, second])
-    return Dependence(pairs, statistic, chdtrc(1, statistic), np.sqrt(statistic / tested), n)
+    effect = np.copysign(np.sqrt(statistic / tested), np.trace(observed - expected))
+    return Dependence(np.column_stack([first, second]), statistic, chdtrc(1, statistic), effect, n)

@@ -30,10 +30,10 @@ def observed_information(responses: Responses, point: Point, degree: int) -> Flo
     return information.reshape(n_items * size, -1)
 
 
-def observed_blocks(responses: Responses, point: Point, degree: int) -> Floats:
-    """Compute only each item's own block of the observed information."""
-    blocks = _complete_information(point).copy()
-    for part in _score_components(responses, point, degree):
+def observed_blocks(responses: Responses, point: Point, degree: int, items: slice) -> Floats:
+    """Compute only these items' own blocks of the observed information."""
+    blocks = _complete_information(point)[items].copy()
+    for part in _score_components(responses, point, degree, items):
         used = part.shape[1]
         blocks[:, :used, :used] -= part @ part.transpose(0, 2, 1)
     return blocks
@@ -55,7 +55,9 @@ def _complete_information(point: Point) -> Floats:
     return blocks
 
 
-def _score_components(responses: Responses, point: Point, degree: int) -> Iterator[Floats]:
+def _score_components(
+    responses: Responses, point: Point, degree: int, items: slice = slice(None)
+) -> Iterator[Floats]:
     """Yield arrays (n_items, n_parameters, n_respondents) whose squares sum to what is missing.
 
     The missing information is each respondent's posterior covariance of the score (x − P)·∇η.
@@ -63,15 +65,15 @@ def _score_components(responses: Responses, point: Point, degree: int) -> Iterat
     score is smooth, so a few terms do the work of a sum over all nodes.
     """
     curves = point.curves
-    gradient = curves.gradient if point.surplus is not None else curves.gradient[:, :FLOOR]
+    gradient = curves.gradient[items, : None if point.surplus is not None else FLOOR]
     shape = *gradient.shape[:2], -1
     theta = curves.grid.theta[:, None]
     if_right = gradient.reshape(-1, len(theta))
-    if_seen = (gradient * curves.right[:, None]).reshape(-1, len(theta))
+    if_seen = (gradient * curves.right[items, None]).reshape(-1, len(theta))
     for batch in batches(responses, curves, BATCH_CELLS // 4):
         posterior = batch.posterior()
-        right = np.ascontiguousarray(dense(batch.right).T)[:, None]
-        seen = None if batch.seen is None else dense(batch.seen).T[:, None]
+        right = np.ascontiguousarray(dense(batch.right[:, items]).T)[:, None]
+        seen = None if batch.seen is None else dense(batch.seen[:, items]).T[:, None]
         # Stieltjes' recurrence, on polynomials times the root of the posterior.
         root = np.sqrt(posterior)
         previous, current, norm = 0.0 * root, root, 0.0

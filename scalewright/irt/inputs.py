@@ -18,6 +18,16 @@ LONG_VALUES = ("correct", "answer", "label")
 
 def as_responses(data: ResponsesLike, key: Key | None = None) -> Responses:
     """Take a wide or long table, an array, or one respondent's Series. Labels need a `key`."""
+    if isinstance(data := as_given(data, key), Responses):
+        return data
+    data = data.graded(key)
+    return Responses.from_cells(
+        data.rows, data.columns, data.values == 1, data.respondents, data.items
+    )
+
+
+def as_given(data: ResponsesLike, key: Key | None) -> Answers | Responses:
+    """Like `as_responses`, but labels stay labels."""
     if isinstance(data, Responses):
         return data
     if not isinstance(data, Answers | pd.DataFrame | pd.Series):
@@ -34,10 +44,7 @@ def as_responses(data: ResponsesLike, key: Key | None = None) -> Responses:
         if could_be_numbers and (cells := data.to_numpy()).dtype.kind in "biuf":
             return Responses.from_matrix(cells, data.index, data.columns)
         data = as_answers(data, key)
-    data = data.graded(key)
-    return Responses.from_cells(
-        data.rows, data.columns, data.values == 1, data.respondents, data.items
-    )
+    return data.spelt_as(key) if key else data
 
 
 def as_answers(frame: pd.DataFrame, key: Key | None, coded: bool | None = None) -> Answers:

@@ -1,15 +1,33 @@
 """Every threshold of the retention loop, in one object that is stored with the build."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 from scalewright.errors import InputError
 from scalewright.irt.constraints import MAX_FLOOR, MAX_SLOPE
 from scalewright.irt.estimation import MAX_ITERATIONS
 
 
+class Threshold(NamedTuple):
+    title: str
+    meaning: str
+    looser: Literal["lower", "higher"] | None  # the way in which it lets more through
+    low: float = 0
+    high: float = 10**9
+
+
+@dataclass(frozen=True)
+class ThresholdChange:
+    name: str
+    title: str
+    before: float | None
+    after: float | None
+    loosened: bool
+
+
 @dataclass(frozen=True, kw_only=True)
 class Policy:
-    """The defaults follow Lalor, Wu and Yu (2016). docs/methods.md explains each field."""
+    """The defaults follow Lalor, Wu and Yu (2016). `THRESHOLDS` explains each field."""
 
     min_answers: int = 200
     min_items: int = 10
@@ -26,19 +44,54 @@ class Policy:
     max_iterations: int = MAX_ITERATIONS
 
     def __post_init__(self) -> None:
-        for field in fields(self):
-            value = getattr(self, field.name)
-            low, high = _RANGES.get(field.name, (0, 10**9))
-            if value is not None and not low <= value <= high:
-                raise InputError(f"Policy: {field.name} must be from {low} to {high}, not {value}.")
+        for name, (*_, low, high) in THRESHOLDS.items():
+            if (value := getattr(self, name)) is not None and not low <= value <= high:
+                raise InputError(f"Policy: {name} must be from {low} to {high}, not {value}.")
+
+    def changes(self, since: "Policy | None" = None) -> list[ThresholdChange]:
+        """How this differs from another policy, or from the defaults."""
+        found = []
+        for name, threshold in THRESHOLDS.items():
+            before, after = getattr(since or Policy(), name), getattr(self, name)
+            if before != after:
+                way = threshold.looser and ("lower" if after < before else "higher")
+                loosened = way is not None and way == threshold.looser
+                found.append(ThresholdChange(name, threshold.title, before, after, loosened))
+        return found
 
 
-_RANGES = {
-    "min_items": (4, 10**9),
-    "guessing": (0, MAX_FLOOR),
-    "min_guessing": (0, MAX_FLOOR),
-    "alpha": (0, 1),
-    "min_slope": (0, MAX_SLOPE),
-    "min_complete": (2, 10**9),
-    "min_pair": (2, 10**9),
+THRESHOLDS = {
+    "min_slope": Threshold(
+        "Lowest slope", "A flatter item says too little about ability.", "lower", high=MAX_SLOPE
+    ),
+    "alpha": Threshold(
+        "Significance level", "For every test, after Holm's correction.", "lower", high=1
+    ),
+    "min_item_rmsea": Threshold(
+        "Misfit that removes an item", "Its RMSEA, if the misfit is significant.", "higher"
+    ),
+    "min_dependence": Threshold(
+        "Dependence that removes an item", "√(X²/N) of a pair, if it is significant.", "higher"
+    ),
+    "min_eigenvalue_ratio": Threshold(
+        "Lowest eigenvalue ratio", "Under this, the items may measure two abilities.", "lower"
+    ),
+    "min_answers": Threshold("Answers per item", "An item with fewer is set aside.", "lower"),
+    "min_items": Threshold("Items in a scale", "Fewer make no scale.", "lower", low=4),
+    "provisional_below": Threshold(
+        "Respondents for a settled scale", "With fewer, it is marked provisional.", "lower"
+    ),
+    "guessing": Threshold(
+        "Fixed guessing floor", "If not given, each item is tested for one.", None, high=MAX_FLOOR
+    ),
+    "min_guessing": Threshold(
+        "Lowest guessing floor tested", "A lower one is taken to be 0.", None, high=MAX_FLOOR
+    ),
+    "min_complete": Threshold(
+        "Respondents to test fit", "They must have answered the same items.", "higher", low=2
+    ),
+    "min_pair": Threshold(
+        "Respondents to test a pair", "They must have answered both items.", "higher", low=2
+    ),
+    "max_iterations": Threshold("Iterations", "A fit that needs more has not converged.", None),
 }

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 
@@ -10,6 +10,10 @@ from scalewright.irt.dimensionality import Dimensionality
 from scalewright.irt.overall_fit import OverallFit
 
 ItemId: TypeAlias = int | str
+
+# The bins in which a crowd's abilities are counted. The outer ones take all that lies beyond.
+ABILITY_EDGES = np.linspace(-4, 4, 25)
+CLOSE = 0.8  # of the way to a threshold
 
 
 def item_id(label: object) -> ItemId:
@@ -74,6 +78,25 @@ class GuessingTest:
 
 
 @dataclass(frozen=True)
+class Margin:
+    """An item's standing under one rule."""
+
+    rule: str
+    value: float | None  # None if untested
+    threshold: float | None
+    fails: bool
+    partner: ItemId | None = None  # the item on which it depends most
+    at_least: bool = False  # whether the threshold is a minimum
+
+    @property
+    def nearness(self) -> float:
+        """From 0, far from the threshold, to 1, at or past it."""
+        if self.fails or not (self.value and self.threshold):
+            return float(self.fails)
+        return min(self.threshold / self.value, 1) if self.at_least else self.value / self.threshold
+
+
+@dataclass(frozen=True)
 class ItemRecord:
     """An item as last fitted: in the final round, or in the one that removed it."""
 
@@ -84,11 +107,31 @@ class ItemRecord:
     b: float
     c: float
     # (ability, share right, respondents), in bands of ability
-    observed: list[tuple[float, float, float]]
+    observed: list[tuple[float, float, float]] = field(default_factory=list)
     a_se: float | None = None
     b_se: float | None = None
     c_se: float | None = None
     fit_p: float | None = None  # of S-X²
+    # Of a removed item, only as far as the rule that removed it.
+    margins: list[Margin] = field(default_factory=list)
+    # By label, the share who chose it in each band of `observed`.
+    options: dict[str, list[float]] = field(default_factory=dict)
+
+    @property
+    def failures(self) -> list[Margin]:
+        return [margin for margin in self.margins if margin.fails]
+
+    @property
+    def nearness(self) -> float:
+        return max((margin.nearness for margin in self.margins), default=0)
+
+
+@dataclass(frozen=True)
+class DependenceMap:
+    """The local dependence of the items that have the most, in their original order."""
+
+    items: list[ItemId]
+    effects: list[list[float | None]]  # row j has item j against those before it; None if untested
 
 
 @dataclass(frozen=True)
@@ -112,6 +155,21 @@ class Crowd:
     # False, when too few people answered every item.
     score_shares: list[float]
     observed: bool
+    abilities: list[float] = field(default_factory=list)  # shares, between `ABILITY_EDGES`
+
+
+@dataclass(frozen=True)
+class Fate:
+    """What became of one item."""
+
+    id: ItemId
+    subset: "Subset"
+    record: ItemRecord | None  # None if it was never fitted
+    removal: Removal | None
+
+    @property
+    def status(self) -> str:
+        return "removed" if self.removal else "kept" if self.subset.usable else "not used"
 
 
 @dataclass
@@ -132,6 +190,8 @@ class Subset:
     items: list[ItemRecord] = field(default_factory=list)
     quality: Quality | None = None
     crowd: Crowd | None = None
+    dependence: DependenceMap | None = None
+    unfitted: list[ItemId] = field(default_factory=list)  # all of them, if there was no fit
 
     @property
     def usable(self) -> bool:
@@ -141,7 +201,36 @@ class Subset:
     def removed_items(self) -> dict[ItemId, Removal]:
         return {removal.item: removal for removal in self.removals}
 
+    def fates(self) -> list[Fate]:
+        records, removals = {item.id: item for item in self.items}, self.removed_items
+        ids = dict.fromkeys([*removals, *records, *self.unfitted])
+        return [Fate(item, self, records.get(item), removals.get(item)) for item in ids]
+
     @property
     def kept(self) -> list[ItemRecord]:
         removed = self.removed_items
         return [item for item in self.items if self.usable and item.id not in removed]
+
+
+@dataclass(frozen=True)
+class Overrule:
+    """A person's decision on an item, in place of the loop's or the key's."""
+
+    item: str
+    action: Literal["keep", "remove", "relabel"]
+    reason: str = ""
+    label: str = ""  # the new gold label
+
+
+@dataclass(frozen=True)
+class Release:
+    """What a published scale says of itself."""
+
+    version: int
+    date: str
+    licence: str
+    citation: str
+    population: str  # who answered, in the publisher's words
+    screening: list[str]
+    items_built_from: int
+    overrules: list[Overrule]

@@ -145,24 +145,15 @@ class Responses:
             return Responses(dense(self.right), None, self.respondents, self.items)
         return self
 
-    def _marks(self) -> Floats:
-        """Random 40-bit integers. Their sums are exact in floats, and tell sets of items apart."""
-        return np.random.default_rng(0).integers(2**40, size=self.n_items).astype(float)
-
-    def sorted_by_pattern(self) -> "Responses":
-        """Put the rows in an order that depends only on what they hold."""
-        marks = self._marks()
-        return self.take_respondents(
-            np.lexsort([self.right @ marks, self.sum_over_answered(marks)])
-        )
-
     def complete_blocks(self, min_respondents: int) -> Iterator[tuple[Ints, Floats]]:
         """Yield (item positions, 0/1 matrix) for each large group that answered the same items."""
         if self.seen is None:
             if self.n_respondents >= min_respondents:
                 yield np.arange(self.n_items), self.right
             return
-        groups, _ = pd.factorize(self.sum_over_answered(self._marks()))
+        # Sums of random 40-bit integers are exact in floats, and tell sets of items apart.
+        marks = np.random.default_rng(0).integers(2**40, size=self.n_items).astype(float)
+        groups, _ = pd.factorize(self.sum_over_answered(marks))
         for group in np.flatnonzero(np.bincount(groups) >= min_respondents):
             rows = np.flatnonzero(groups == group)
             items = np.flatnonzero(dense(self.seen[rows[:1]]))

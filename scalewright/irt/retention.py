@@ -19,8 +19,18 @@ from scalewright.irt.dimensionality import Dimensionality, dimensionality
 from scalewright.irt.estimation import Estimate, estimate, maximise
 from scalewright.irt.guessing import guessing_tests
 from scalewright.irt.policy import Policy
-from scalewright.irt.records import GuessingTest, ItemId, Progress, Round, Subset, Verdict, item_id
+from scalewright.irt.records import (
+    GuessingTest,
+    ItemId,
+    ItemRecord,
+    Progress,
+    Round,
+    Subset,
+    Verdict,
+    item_id,
+)
 from scalewright.irt.responses import Floats, Mask, Responses
+from scalewright.tasks.answers import Answers
 
 # Every round tests every pair of items.
 MAX_ITEMS = 2000
@@ -36,21 +46,29 @@ class _Refusal(Exception):
 class RetentionLoop:
     """Runs once, on one set of items, writing each decision into `record`."""
 
-    def __init__(self, name: str, policy: Policy, on_progress: Callable[[Progress], None]) -> None:
-        self.policy = policy
+    def __init__(
+        self,
+        name: str,
+        policy: Policy,
+        on_progress: Callable[[Progress], None],
+        *,
+        excluded: Collection[ItemId],
+        keep: Collection[ItemId],
+    ) -> None:
+        self.policy, self.excluded, self.keep = policy, excluded, keep
         self.on_progress = on_progress
         self.record = Subset(name, n_items=0, n_respondents=0)
-        self.last_fitted: dict[ItemId, Floats] = {}
+        self.latest: rules.Examination | None = None
+        self.removed: list[ItemRecord] = []
 
-    def run(self, responses: Responses, excluded: Collection[ItemId]) -> Subset:
+    def run(self, responses: Responses, answers: Answers | None) -> Subset:
+        """`answers` are the labels that `responses` were graded from, if they are known."""
         record = self.record
         record.n_items = responses.n_items
         record.n_respondents = int(np.count_nonzero(responses.answers_per_respondent))
-        self.fit: Estimate | None = None
         try:
-            responses = self._set_aside(responses, excluded)
-            fit = self._keep(self._fit_afresh(responses))
-            _require_an_ability(fit)
+            responses = self._set_aside(responses)
+            self._examine(fit := self._fit_afresh(responses.without_absentees()))
             record.dimensionality_before = self._dimensionality(fit)
             _require_one_factor(record.dimensionality_before, "The items")
             fit = self._prune(self._choose_floors(fit))
@@ -65,23 +83,25 @@ class RetentionLoop:
             record.verdict, record.explanation = refusal.verdict, refusal.explanation
         else:
             record.explanation = f"{fit.responses.n_items} of {record.n_items} items form a scale."
-        if self.fit is not None:
+        if self.latest is None:
+            record.unfitted = [item_id(item) for item in responses.items]
+        else:
             self._say("Judging the whole")
-            summary.describe(record, responses, self.fit, self.last_fitted, self.policy)
+            summary.describe(record, self.latest, self.removed, responses, answers)
         self._say(f"Verdict: {record.verdict}")
         return record
 
     def _say(self, message: str, round: Round | None = None) -> None:
         self.on_progress(Progress(self.record.name, message, round))
 
-    def _keep(self, fit: Estimate) -> Estimate:
-        self.fit = fit
-        self.last_fitted.update(zip(map(item_id, fit.responses.items), fit.parameters, strict=True))
-        return fit
+    def _examine(self, fit: Estimate) -> rules.Examination:
+        self.latest = rules.Examination(fit, self.policy, self.keep)
+        _require_an_ability(fit)
+        return self.latest
 
-    def _set_aside(self, responses: Responses, excluded: Collection[ItemId]) -> Responses:
+    def _set_aside(self, responses: Responses) -> Responses:
         policy, record = self.policy, self.record
-        record.removals = rules.set_aside(responses, excluded, policy)
+        record.removals = rules.set_aside(responses, self.excluded, self.keep, policy)
         left = responses.n_items - len(record.removals)
         thin = sum(removal.reason == rules.FEW_ANSWERS for removal in record.removals)
         if left < policy.min_items and thin and (left + thin >= policy.min_items or not left):
@@ -98,7 +118,7 @@ class RetentionLoop:
                 f"{left:,}. Split them by label, or calibrate them with scalewright.fit."
             )
         gone = [removal.item for removal in record.removals]
-        return responses.take_items(~responses.items.isin(gone)).without_absentees()
+        return responses.take_items(~responses.items.isin(gone))
 
     def _require_items(self, left: int) -> None:
         if left < self.policy.min_items:
@@ -149,9 +169,9 @@ class RetentionLoop:
 
     def _prune(self, fit: Estimate) -> Estimate:
         while True:
-            _require_an_ability(self._keep(fit))
+            examination = self._examine(fit)
             number = len(self.record.rounds) + 1
-            if removal := rules.worst_item(fit, self.policy):
+            if removal := examination.worst_item():
                 removal = replace(removal, round=number)
             this = Round(
                 number,
@@ -168,6 +188,7 @@ class RetentionLoop:
             if removal is None:
                 return fit
             self.record.removals.append(removal)
+            self.removed.append(summary.removed_item(examination, removal.item))
             self._require_items(fit.responses.n_items - 1)
             stays = np.asarray(fit.responses.items != removal.item)
             responses = fit.responses.take_items(stays).without_absentees()

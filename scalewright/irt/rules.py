@@ -1,122 +1,188 @@
-"""The rules that remove items. Each names the one worst item by its own test, or none."""
+"""The rules that remove items, and how near each item comes to breaking them."""
 
 from collections.abc import Collection
+from functools import cached_property
 
 import numpy as np
 from scipy.special import chdtri
 
 from scalewright.irt.constraints import MAX_SLOPE
 from scalewright.irt.curves import SLOPE
-from scalewright.irt.dependence import local_dependence
+from scalewright.irt.dependence import Dependence, local_dependence
 from scalewright.irt.estimation import Estimate
 from scalewright.irt.fitting import constant_items
-from scalewright.irt.item_fit import item_fit
+from scalewright.irt.item_fit import ItemFit, item_fit
 from scalewright.irt.policy import Policy
-from scalewright.irt.records import ItemId, Removal, item_id
-from scalewright.irt.responses import Floats, Responses
+from scalewright.irt.records import ItemId, Margin, Removal, item_id, number
+from scalewright.irt.responses import Floats, Ints, Mask, Responses
 from scalewright.irt.significance import holm
 
-FEW_ANSWERS = "too few answers"
+EXCLUDED, FEW_ANSWERS, CONSTANT = "excluded", "too few answers", "constant"
+DISCRIMINATION, ITEM_FIT, DEPENDENCE = "discrimination", "item fit", "local dependence"
 
 
-def set_aside(responses: Responses, excluded: Collection[ItemId], policy: Policy) -> list[Removal]:
+def set_aside(
+    responses: Responses, excluded: Collection[ItemId], keep: Collection[ItemId], policy: Policy
+) -> list[Removal]:
     """List the items that should not be fitted at all."""
     constant, removals = constant_items(responses), []
     for label, answers in zip(responses.items, responses.answers_per_item.tolist(), strict=True):
         item, needed = item_id(label), policy.min_answers
         if item in excluded:
-            removals.append(Removal(item, "excluded", "Excluded by request."))
-        elif answers < needed:
+            removals.append(Removal(item, EXCLUDED, "Excluded by request."))
+        elif answers < needed and item not in keep:
             why = f"It has {answers:,.0f} of the {needed:,} answers needed."
             removals.append(Removal(item, FEW_ANSWERS, why, statistic=answers, threshold=needed))
         elif label in constant:
-            removals.append(Removal(item, "constant", constant[label]))
+            removals.append(Removal(item, CONSTANT, constant[label]))
     return removals
 
 
-def worst_item(fit: Estimate, policy: Policy) -> Removal | None:
-    for rule in (_runaway, _discrimination, _item_fit, _local_dependence):
-        if removal := rule(fit, policy):
-            return removal
-    return None
+class _Test:
+    """A family of χ² tests. One fails if it is significant by Holm's method, and large."""
+
+    def __init__(self, statistic: Floats, df: Floats, p: Floats, large: Floats, alpha: float):
+        self.statistic, self.df, self.p, self.large, self.alpha = statistic, df, p, large, alpha
+        self.adjusted = holm(p)
+        self.failing: Mask = (self.adjusted < alpha) & (statistic >= large)
+        self._significant = p[self.adjusted < alpha]
+        self._others = int(np.count_nonzero(self.adjusted >= alpha))
+
+    def threshold(self, which: int) -> float | None:
+        """What this statistic has to pass, for both conditions, with the others as they are."""
+        rivals = self._others + np.count_nonzero(self._significant >= self.p[which])
+        return number(max(chdtri(self.df[which], self.alpha / rivals), self.large[which]))
+
+    def margin(self, rule: str, which: int, partner: ItemId | None = None) -> Margin:
+        if np.isnan(self.p[which]):
+            return Margin(rule, None, None, fails=False)
+        value, fails = float(self.statistic[which]), bool(self.failing[which])
+        return Margin(rule, value, self.threshold(which), fails, partner)
 
 
-def _runaway(fit: Estimate, policy: Policy) -> Removal | None:
-    """Comes first: such an item takes the scale over, and makes sound items look flat."""
-    if not fit.runaways.any():
-        return None
-    item = int(np.flatnonzero(fit.runaways)[-1])
-    if fit.parameters[item, SLOPE] < 0:
-        return _discrimination(fit, policy)
-    tables = fit.responses.pair_tables[:, :, item]
-    alike = (tables[0, 0] + tables[1, 1]) / np.maximum(tables.sum(axis=(0, 1)), policy.min_pair)
-    alike[item] = 0
-    return Removal(
-        item_id(fit.responses.items[item]),
-        "runaway slope",
-        "Its slope grew without limit, as a copied item's does. The most similar item is "
-        f"'{fit.responses.items[int(alike.argmax())]}', with {alike.max():.0%} the same outcomes.",
-        statistic=float(fit.parameters[item, SLOPE]),
-        threshold=MAX_SLOPE,
-    )
+class Examination:
+    """One fit, held against the policy. A test is run only when a rule gets as far as it."""
 
+    def __init__(self, fit: Estimate, policy: Policy, keep: Collection[ItemId]) -> None:
+        self.fit, self.policy = fit, policy
+        self.ids = [item_id(item) for item in fit.responses.items]
+        self.slopes = fit.parameters[:, SLOPE]
+        self.removable = np.array([item not in keep for item in self.ids])
 
-def _discrimination(fit: Estimate, policy: Policy) -> Removal | None:
-    item = int(fit.parameters[:, SLOPE].argmin())
-    slope = float(fit.parameters[item, SLOPE])
-    if slope >= policy.min_slope:
-        return None
-    why = f"Its slope, {slope:.3f}, is under {policy.min_slope:g}: " + (
-        "abler people get it wrong more often, so the gold label may be wrong."
-        if slope < 0
-        else "it says too little about ability."
-    )
-    label = item_id(fit.responses.items[item])
-    return Removal(label, "discrimination", why, statistic=slope, threshold=policy.min_slope)
+    @cached_property
+    def item_fit(self) -> ItemFit:
+        return item_fit(self.fit, self.policy.min_complete)
 
+    @cached_property
+    def dependence(self) -> Dependence:
+        return local_dependence(self.fit, self.policy.min_pair)
 
-def _item_fit(fit: Estimate, policy: Policy) -> Removal | None:
-    test = item_fit(fit, policy.min_complete)
-    adjusted = holm(test.p)
-    failing = np.flatnonzero((adjusted < policy.alpha) & (test.rmsea >= policy.min_item_rmsea))
-    if not len(failing):
-        return None
-    # In a large sample several p-values round to 0, and then the larger misfit goes first.
-    item = int(min(failing, key=lambda j: (test.p[j], -test.rmsea[j])))
-    df = test.df[item]
-    large = df * (1 + policy.min_item_rmsea**2 * (test.n[item] - 1))
-    return Removal(
-        item_id(fit.responses.items[item]),
-        "item fit",
-        f"The answers do not follow its curve: S-X² on {df:.0f} degrees of freedom, "
-        f"Holm p = {adjusted[item]:.2g}, RMSEA {test.rmsea[item]:.3f}.",
-        statistic=float(test.statistic[item]),
-        threshold=max(_critical_value(test.p, item, df, policy.alpha), float(large)),
-        p=float(test.p[item]),
-    )
+    @cached_property
+    def _misfits(self) -> _Test:
+        test, policy = self.item_fit, self.policy
+        large = test.df * (1 + policy.min_item_rmsea**2 * (test.n - 1))
+        return _Test(test.statistic, test.df, test.p, large, policy.alpha)
 
+    @cached_property
+    def _pairs(self) -> _Test:
+        test, policy = self.dependence, self.policy
+        large = policy.min_dependence**2 * test.n
+        return _Test(test.statistic, np.ones_like(large), test.p, large, policy.alpha)
 
-def _local_dependence(fit: Estimate, policy: Policy) -> Removal | None:
-    test = local_dependence(fit, policy.min_pair)
-    adjusted = holm(test.p)
-    failing = (adjusted < policy.alpha) & (test.effect >= policy.min_dependence)
-    if not failing.any():
-        return None
-    pair = int(np.where(failing, test.statistic, -1).argmax())
-    flags = np.bincount(test.pairs[failing].ravel())
-    item, partner = sorted(test.pairs[pair], key=lambda j: (-flags[j], fit.parameters[j, SLOPE]))
-    large = policy.min_dependence**2 * test.n[pair]
-    return Removal(
-        item_id(fit.responses.items[item]),
-        "local dependence",
-        f"Ability does not explain how it goes with '{fit.responses.items[partner]}': "
-        f"Holm p = {adjusted[pair]:.2g}, √(X²/N) = {test.effect[pair]:.2f}.",
-        statistic=float(test.statistic[pair]),
-        threshold=max(_critical_value(test.p, pair, 1, policy.alpha), float(large)),
-        p=float(test.p[pair]),
-    )
+    @cached_property
+    def _worst_pairs(self) -> Ints:
+        """For each item, the position of its most dependent pair, with failing ones first."""
+        test, n_pairs = self._pairs, len(self.dependence.pairs)
+        order = np.lexsort([np.nan_to_num(test.statistic, nan=-1), test.failing])
+        rank = np.zeros(len(self.ids), dtype=np.intp)
+        np.maximum.at(rank, self.dependence.pairs[order], np.arange(n_pairs)[:, None])
+        return np.asarray(order[rank])
 
+    def margins(self, item: int, *, to_first_failure: bool = False) -> list[Margin]:
+        """An item's standing under each rule, in the order in which the rules apply."""
+        answers, slope = float(self.fit.responses.answers_per_item[item]), float(self.slopes[item])
+        needed, lowest = self.policy.min_answers, self.policy.min_slope
+        found = [
+            Margin(FEW_ANSWERS, answers, needed, answers < needed, at_least=True),
+            Margin(DISCRIMINATION, slope, lowest, slope < lowest, at_least=True),
+        ]
+        if to_first_failure and (found[-1].fails or self.fit.runaways[item]):
+            return found
+        found.append(self._misfits.margin(ITEM_FIT, item))
+        if to_first_failure and found[-1].fails:
+            return found
+        pair = int(self._worst_pairs[item])
+        partner = self.ids[self.dependence.pairs[pair].sum() - item]
+        return [*found, self._pairs.margin(DEPENDENCE, pair, partner)]
 
-def _critical_value(p: Floats, which: int, df: float, alpha: float) -> float:
-    """The χ² above which Holm's method calls this test significant."""
-    return float(chdtri(df, alpha / int(np.count_nonzero(p >= p[which]))))
+    def worst_item(self) -> Removal | None:
+        # A runaway takes the scale over and makes sound items look flat, so no other rule applies.
+        if self.fit.runaways.any():
+            return self._runaway()
+        return self._flattest() or self._worst_misfit() or self._most_dependent()
+
+    def _runaway(self) -> Removal | None:
+        if not (runaways := np.flatnonzero(self.fit.runaways & self.removable)).size:
+            return None
+        if self.slopes[item := int(runaways[-1])] < 0:
+            return self._flattest()
+        tables = self.fit.responses.pair_tables[:, :, item]
+        together = np.maximum(tables.sum(axis=(0, 1)), self.policy.min_pair)
+        alike = (tables[0, 0] + tables[1, 1]) / together
+        alike[item] = 0
+        return Removal(
+            self.ids[item],
+            "runaway slope",
+            "Its slope grew without limit, as a copied item's does. The most similar item is "
+            f"'{self.ids[alike.argmax()]}', with {alike.max():.0%} the same outcomes.",
+            statistic=float(self.slopes[item]),
+            threshold=MAX_SLOPE,
+        )
+
+    def _flattest(self) -> Removal | None:
+        slopes, lowest = np.where(self.removable, self.slopes, np.inf), self.policy.min_slope
+        if (slope := float(slopes.min())) >= lowest:
+            return None
+        why = f"Its slope, {slope:.3f}, is under {lowest:g}: " + (
+            "abler people get it wrong more often, so the gold label may be wrong."
+            if slope < 0
+            else "it says too little about ability."
+        )
+        item = self.ids[slopes.argmin()]
+        return Removal(item, DISCRIMINATION, why, statistic=slope, threshold=lowest)
+
+    def _worst_misfit(self) -> Removal | None:
+        test, rmsea = self._misfits, self.item_fit.rmsea
+        if not (failing := np.flatnonzero(test.failing & self.removable)).size:
+            return None
+        # In a large sample several p-values round to 0, and then the larger misfit goes first.
+        item = int(min(failing, key=lambda j: (test.p[j], -rmsea[j])))
+        return Removal(
+            self.ids[item],
+            ITEM_FIT,
+            f"The answers do not follow its curve: S-X² on {test.df[item]:.0f} degrees of freedom, "
+            f"Holm p = {test.adjusted[item]:.2g}, RMSEA {rmsea[item]:.3f}.",
+            statistic=float(test.statistic[item]),
+            threshold=test.threshold(item),
+            p=float(test.p[item]),
+        )
+
+    def _most_dependent(self) -> Removal | None:
+        test, pairs = self._pairs, self.dependence.pairs
+        if not (failing := test.failing & self.removable[pairs].any(axis=1)).any():
+            return None
+        pair = int(np.where(failing, test.statistic, -1).argmax())
+        flags = np.bincount(pairs[failing].ravel())
+        item, partner = sorted(
+            pairs[pair], key=lambda j: (not self.removable[j], -flags[j], self.slopes[j])
+        )
+        effect = abs(self.dependence.effect[pair])
+        return Removal(
+            self.ids[item],
+            DEPENDENCE,
+            f"Ability does not explain how it goes with '{self.ids[partner]}': "
+            f"Holm p = {test.adjusted[pair]:.2g}, √(X²/N) = {effect:.2f}.",
+            statistic=float(test.statistic[pair]),
+            threshold=test.threshold(pair),
+            p=float(test.p[pair]),
+        )

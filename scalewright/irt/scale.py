@@ -1,25 +1,31 @@
 """A scale: calibrated items, in one or more subscales that are always scored together."""
 
 import os
-from dataclasses import asdict, dataclass, field
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from scalewright import __version__
 from scalewright.errors import InputError, count, some_of
-from scalewright.irt.curves import a_d_c
+from scalewright.irt.curves import Curves, Grid, a_d_c
 from scalewright.irt.dimensionality import Dimensionality
 from scalewright.irt.inputs import ResponsesLike
 from scalewright.irt.policy import Policy
-from scalewright.irt.records import Crowd, ItemId, Quality, Verdict
+from scalewright.irt.records import Crowd, ItemId, Quality, Release, Verdict
 from scalewright.irt.responses import Floats, Mask, Responses
 from scalewright.irt.scoring import ESTIMATES, align, score_table
 from scalewright.tasks.key import Key
 
 # A system that gets at most this share of the control items right gives one label regardless.
 CONTROL_SHARE = 0.1
+# A scale measures well where a score's standard error is at most this: a reliability of 0.75.
+GOOD_SE = 0.5
+
+VoteCounts: TypeAlias = dict[str, dict[str, int]]  # by item, then by label
 
 
 @dataclass(frozen=True)
@@ -55,14 +61,32 @@ class Subscale:
     def parameters(self) -> Floats:
         return a_d_c(np.array([(item.a, item.b, item.c) for item in self.items]))
 
+    @cached_property
+    def measured_range(self) -> tuple[float, float] | None:
+        """The abilities around the peak of information at which 1 / √(I + 1) ≤ `GOOD_SE`."""
+        grid = Grid.resolving(np.array([600.0]))
+        information = Curves(self.parameters, grid).information()[0]
+        good, peak = information + 1 >= GOOD_SE**-2, information.argmax()
+        stretch = np.cumsum(~good)
+        inside = grid.theta[good & (stretch == stretch[peak])].round(1)
+        return (float(inside[0]), float(inside[-1])) if good[peak] else None
+
     def score(self, responses: Responses, population: str) -> pd.DataFrame:
-        """Score the columns that belong here, and name the ceiling and the floor."""
+        """Score the columns that belong here, and say who is beyond what they can measure."""
         own = responses.take_items(responses.items.get_indexer(self.ids))
         table = score_table(own, self.parameters)
         complete = table["answered"].to_numpy() == len(self.items)
         shares = self.crowd.score_shares
         table["ceiling"] = table["accuracy"] == 1
         table["floor"] = table["accuracy"] == 0
+        low, high = self.measured_range or (-np.inf, np.inf)
+        for side, outside in (("Below", table["theta"] < low), ("Above", table["theta"] > high)):
+            table.loc[outside, "note"] = (
+                f"{side} the range that {self.name} measures well (θ from {low:z.1f} to "
+                f"{high:z.1f}), so the estimate is rough."
+            )
+        table["beyond"] = (table["note"] != "") & (table["answered"] > 0)
+        table["beyond"] |= table["ceiling"] | table["floor"]
         for edge, outcome, share, truth in (
             ("ceiling", "right", shares[-1], "higher"),
             ("floor", "wrong", shares[0], "lower"),
@@ -92,6 +116,8 @@ class Scale:
     pool: list[ItemId]  # every item of the build, kept or not, in the original order
     policy: Policy
     software: str = field(default=f"scalewright {__version__}")
+    votes: VoteCounts = field(default_factory=dict)  # empty unless the build was given raw labels
+    release: Release | None = None  # set by publishing
 
     def __post_init__(self) -> None:
         ids = [item.id for subscale in self.subscales for item in subscale.items] + self.controls
@@ -101,6 +127,10 @@ class Scale:
             raise InputError("each item must appear once, and be in the pool")
         if self.key:
             self.key.require(ids)
+        if self.votes and not all(
+            any(self.votes.get(str(i), {}).values()) for i in self.items.index
+        ):
+            raise InputError("if any item has votes, every scored item needs some")
 
     @cached_property
     def items(self) -> pd.DataFrame:
@@ -115,6 +145,12 @@ class Scale:
         """The items that a system should answer: those scored, and the controls."""
         wanted = {*self.items.index, *self.controls}
         return [item for item in self.pool if item in wanted]
+
+    @property
+    def difficulty_range(self) -> tuple[float, float]:
+        """Rounded outwards to halves, so that it is no one item's."""
+        twice = 2 * self.items["b"]
+        return float(np.floor(twice.min()) / 2), float(np.ceil(twice.max()) / 2)
 
     @property
     def can_be_gamed(self) -> bool:
@@ -140,7 +176,12 @@ class Scale:
     @property
     def all_notes(self) -> list[str]:
         """`notes`, and each subscale's: that it is provisional, or what went untested."""
-        return self.notes + [f"{s.name}: {note}" for s in self.subscales for note in s.notes]
+        rough = f"It measures no ability with a standard error of {GOOD_SE} or less."
+        return self.notes + [
+            f"{subscale.name}: {note}"
+            for subscale in self.subscales
+            for note in subscale.notes + [rough] * (subscale.measured_range is None)
+        ]
 
     def score(self, responses: ResponsesLike) -> pd.DataFrame:
         """Score each respondent. With several subscales, the estimates are those of the weakest.
@@ -195,24 +236,51 @@ class Scale:
         for label in {key.gold[str(item)] for item in ids}:
             (hits, asked), (other_hits, others) = tally(gold == label), tally(gold != label)
             constant = (hits > 0) & (hits >= (1 - slack) * asked) & (other_hits <= slack * others)
-            table.loc[constant, ["ceiling", "floor"]] = [False, True]
+            table.loc[constant, ["ceiling", "floor", "beyond"]] = [False, True, True]
             table.loc[constant, ESTIMATES] = bottom
             table.loc[constant, "note"] = (
                 f"Right only where the gold label is {label}, as a system that always says so "
                 "would be. Placed at the bottom."
             )
             unchecked = (asked > 0) & (others == 0)
-            table.loc[unchecked, ["ceiling", "floor"]] = False
+            table.loc[unchecked, ["ceiling", "floor", "beyond"]] = False
             table.loc[unchecked, ESTIMATES] = np.nan
             table.loc[unchecked, "note"] = (
                 f"Only items whose gold label is {label} were answered, so no score."
             )
+
+    def renamed(self, names: Mapping[ItemId, str]) -> "Scale":
+        """Give the items asked these ids, in this order, and forget the rest of the pool."""
+        by_text = {str(item): name for item, name in names.items()}
+        key = self.key and replace(
+            self.key,
+            gold={name: self.key.gold[item] for item, name in by_text.items()},
+            by_crowd=[by_text[item] for item in self.key.by_crowd],
+        )
+        subscales = [
+            replace(subscale, items=[replace(item, id=names[item.id]) for item in subscale.items])
+            for subscale in self.subscales
+        ]
+        return replace(
+            self,
+            subscales=subscales,
+            controls=[names[item] for item in self.controls],
+            key=key,
+            pool=list(names.values()),
+            votes={by_text[item]: votes for item, votes in self.votes.items()},
+        )
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a `.scale.json` file, for `scalewright.load`."""
         from scalewright.formats.scales import save  # which imports this module
 
         save(self, path)
+
+    def export(self, layout: str, subscale: str | None = None) -> str:
+        """One subscale's parameters, as the text of a file in the layout of "mirt" or "py-irt"."""
+        from scalewright.formats.parameters import parameter_file  # which imports this module
+
+        return parameter_file(self, layout, subscale)[1]
 
     def __repr__(self) -> str:
         parts = ", ".join(f"{s.name} ({count(len(s.items), 'item')})" for s in self.subscales)

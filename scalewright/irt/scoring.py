@@ -10,11 +10,28 @@ from scalewright.errors import InputError, count, some_of
 from scalewright.irt.inputs import ResponsesLike, as_responses
 from scalewright.irt.likelihood import abilities
 from scalewright.irt.responses import Floats, Responses
+from scalewright.irt.significance import Z_95
 from scalewright.tasks.answers import Answers
 from scalewright.tasks.key import Key
 
-Z_95 = 1.959964
-ESTIMATES = ["theta", "se", "percentile", "percentile_low", "percentile_high"]
+ESTIMATES = [
+    *("theta", "se", "theta_low", "theta_high"),
+    *("percentile", "percentile_low", "percentile_high"),
+]
+
+
+def named(data: ResponsesLike, items: pd.Index, pool: pd.Index) -> ResponsesLike:
+    """An array has no ids, so it must be as wide as `pool` or as `items`."""
+    if isinstance(data, pd.DataFrame | pd.Series | Answers | Responses):
+        return data
+    cells = np.ma.atleast_2d(data)
+    names = next((ids for ids in (pool, items) if len(ids) == cells.shape[-1]), None)
+    if names is None or cells.ndim > 2:
+        raise InputError(
+            f"An array needs a column for each of the {len(items)} items asked (controls too), "
+            f"or all {len(pool)} first given. Use a DataFrame to answer only some."
+        )
+    return pd.DataFrame(cells, columns=names)
 
 
 def align(
@@ -22,19 +39,9 @@ def align(
 ) -> tuple[Responses, list[Any]]:
     """Arrange responses as one column for each of `items`, and list the ids not in `pool`.
 
-    `pool` holds every item that was fitted or dropped. An array has no ids, so
-    it must be as wide as `pool` or as `items`.
+    `pool` holds every item that was fitted or dropped.
     """
-    if not isinstance(data, pd.DataFrame | pd.Series | Answers | Responses):
-        cells = np.ma.atleast_2d(data)
-        names = next((ids for ids in (pool, items) if len(ids) == cells.shape[-1]), None)
-        if names is None or cells.ndim > 2:
-            raise InputError(
-                f"An array needs a column for each of the {len(items)} items asked (controls too), "
-                f"or all {len(pool)} first given. Use a DataFrame to answer only some."
-            )
-        data = pd.DataFrame(cells, columns=names)
-    responses = as_responses(data, key)
+    responses = as_responses(named(data, items, pool), key)
     given = responses.items.map(str)
     positions = given.get_indexer(items.map(str))
     if (positions < 0).all():
@@ -51,8 +58,9 @@ def score_table(responses: Responses, parameters: Floats) -> pd.DataFrame:
         raise InputError("There are no respondents to score.")
     answered = responses.answers_per_respondent
     theta, se = np.where(answered > 0, abilities(responses, parameters), np.nan)
-    percentiles = 100 * ndtr([theta, theta - Z_95 * se, theta + Z_95 * se])
-    table = pd.DataFrame(dict(zip(ESTIMATES, [theta, se, *percentiles], strict=True)))
+    low, high = theta - Z_95 * se, theta + Z_95 * se
+    columns = [theta, se, low, high, *100 * ndtr([theta, low, high])]
+    table = pd.DataFrame(dict(zip(ESTIMATES, columns, strict=True)))
     table["accuracy"] = responses.right_per_respondent / np.where(answered > 0, answered, np.nan)
     table["answered"] = answered.astype(int)
     table["note"] = np.where(answered > 0, "", "No answers, so no score.")

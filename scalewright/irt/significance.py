@@ -5,6 +5,8 @@ from numpy.typing import ArrayLike
 
 from scalewright.irt.responses import Floats
 
+Z_95 = 1.959964
+
 
 def holm(p: Floats) -> Floats:
     """Adjust p-values by Holm's (1979) method. NaN means untested, and does not count."""
@@ -17,3 +19,11 @@ def holm(p: Floats) -> Floats:
 def rmsea(chi_square: ArrayLike, df: ArrayLike, n: ArrayLike) -> Floats:
     """Misfit per degree of freedom and respondent, which does not grow with the sample."""
     return np.asarray(np.sqrt(np.maximum(np.divide(chi_square, df) - 1, 0) / np.subtract(n, 1)))
+
+
+def wilson(share: ArrayLike, n: ArrayLike) -> tuple[Floats, Floats]:
+    """Wilson's (1927) 95% interval for a proportion."""
+    share, pull = np.asarray(share), Z_95**2 / np.asarray(n)
+    centre = (share + pull / 2) / (1 + pull)
+    reach = np.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
+    return centre - reach, centre + reach

@@ -15,12 +15,25 @@ DEGREE = 6
 
 def standard_errors(estimate: Estimate) -> Floats:
     """Compute a column each for a, b, c and d. NaN marks a fixed or unidentified parameter."""
-    parameters = estimate.parameters
-    # A parameter resting on a bound has no normal sampling distribution, so it counts as fixed.
-    chosen = estimate.constraints.movable(parameters, estimate.point.gradient)
-    exact = len(parameters) <= MAX_EXACT_ITEMS
+    chosen = _free(estimate)
+    exact = len(chosen) <= MAX_EXACT_ITEMS
     covariance = (_covariance if exact else _covariance_of_large_bank)(estimate, chosen)
+    return _errors(estimate.parameters, chosen, covariance)
 
+
+def standard_errors_of(estimate: Estimate, item: int) -> Floats:
+    """One row of `standard_errors`, found as in a large bank at the cost of one item."""
+    chosen, own = _free(estimate), slice(item, item + 1)
+    covariance = _covariance_of_large_bank(estimate, chosen, own)
+    return np.asarray(_errors(estimate.parameters[own], chosen[own], covariance)[0])
+
+
+def _free(estimate: Estimate) -> Mask:
+    """A parameter resting on a bound has no normal sampling distribution, so it counts as fixed."""
+    return estimate.constraints.movable(estimate.parameters, estimate.point.gradient)
+
+
+def _errors(parameters: Floats, chosen: Mask, covariance: Floats) -> Floats:
     a, d = parameters[:, SLOPE], parameters[:, INTERCEPT]
     by_b = np.column_stack([d / a**2, -1 / a, np.zeros_like(a)])
     variance = np.where(chosen, covariance.diagonal(axis1=1, axis2=2), np.nan)
@@ -40,15 +53,18 @@ def _covariance(estimate: Estimate, chosen: Mask) -> Floats:
     return inverse.reshape(chosen.shape * 2)[each, :, each, :]
 
 
-def _covariance_of_large_bank(estimate: Estimate, chosen: Mask) -> Floats:
+def _covariance_of_large_bank(
+    estimate: Estimate, chosen: Mask, items: slice = slice(None)
+) -> Floats:
     """Treat items as independent, but for their shared uncertainty about the ability scale."""
-    inverse = invert_blocks(observed_blocks(estimate.responses, estimate.point, DEGREE), chosen)
-    if (tied := estimate.constraints.tied).any():
+    blocks = observed_blocks(estimate.responses, estimate.point, DEGREE, items)
+    inverse = invert_blocks(blocks, chosen[items])
+    if (tied := estimate.constraints.tied[items]).any():
         own = inverse[tied, SLOPE, SLOPE]
         column = inverse[tied, :, SLOPE] / own[:, None]
         shrinkage = (own - 1 / np.sum(1 / own))[:, None, None]
         inverse[tied] -= column[:, :, None] * column[:, None] * shrinkage
-    of_mean = estimate.parameters[:, SLOPE] ** 2 / estimate.responses.n_respondents
+    of_mean = estimate.parameters[items, SLOPE] ** 2 / estimate.responses.n_respondents
     inverse[:, SLOPE, SLOPE] += of_mean / 2
     inverse[:, INTERCEPT, INTERCEPT] += of_mean
     return inverse

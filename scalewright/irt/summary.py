@@ -1,85 +1,112 @@
 """Describe where a retention loop ended: its items, its overall fit and its crowd."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
 from scalewright.errors import count
-from scalewright.irt.curves import Curves, a_b_c
-from scalewright.irt.dependence import local_dependence
+from scalewright.irt.bands import Bands
+from scalewright.irt.curves import a_b_c
 from scalewright.irt.estimation import Estimate
-from scalewright.irt.item_fit import item_fit, score_probabilities
-from scalewright.irt.likelihood import batches
+from scalewright.irt.item_fit import score_probabilities
+from scalewright.irt.likelihood import abilities
 from scalewright.irt.overall_fit import MAX_ITEMS, overall_fit
 from scalewright.irt.policy import Policy
-from scalewright.irt.records import Crowd, ItemId, ItemRecord, Quality, Subset, item_id, number
+from scalewright.irt.records import (
+    ABILITY_EDGES,
+    Crowd,
+    DependenceMap,
+    ItemId,
+    ItemRecord,
+    Margin,
+    Quality,
+    Subset,
+    number,
+)
 from scalewright.irt.responses import Floats, Responses
-from scalewright.irt.standard_errors import standard_errors
+from scalewright.irt.rules import Examination
+from scalewright.irt.standard_errors import standard_errors, standard_errors_of
+from scalewright.tasks.answers import Answers
 
-BAND_EDGES = np.arange(-2.45, 2.5, 0.7)
-MIN_BAND = 5  # respondents
+MAPPED_ITEMS = 36
 
 
 def describe(
-    record: Subset, fitted: Responses, fit: Estimate, last: dict[ItemId, Floats], policy: Policy
+    record: Subset,
+    last: Examination,
+    removed: list[ItemRecord],
+    fitted: Responses,
+    answers: Answers | None,
 ) -> None:
-    """Complete `record`. `fitted` has every item ever fitted, and `last` their last parameters."""
-    final: dict[ItemId, list[float | None]] = {}
-    if record.usable:
-        test = item_fit(fit, policy.min_complete)
-        table = np.column_stack([standard_errors(fit)[:, :3], test.p])
-        for item, row in zip(fit.responses.items, table, strict=True):
-            final[item_id(item)] = [number(value) for value in row]
-        record.quality = Quality(
-            log_likelihood=fit.log_likelihood,
-            reliability=fit.point.curves.reliability(),
-            overall_fit=overall_fit(fit, policy.min_complete),
-            untested_items=int(np.isnan(test.p).sum()),
-            untested_pairs=int(np.isnan(local_dependence(fit, policy.min_pair).p).sum()),
+    """Complete `record`. `fitted` has every item ever fitted, and a row for every respondent."""
+    fit, policy = last.fit, last.policy
+    errors = standard_errors(fit)
+    items = {
+        item: replace(_item(last, j, errors[j], last.margins(j)), fit_p=number(last.item_fit.p[j]))
+        for j, item in enumerate(last.ids)
+    } | {item.id: item for item in removed}
+    bands = Bands(fitted, fit)
+    record.items = [
+        replace(items[item], observed=observed, options=options)
+        for item, observed, options in zip(
+            fitted.items, bands.observed(), bands.options(answers), strict=True
         )
-        record.crowd = _crowd(fit, policy)
-        record.notes = _notes(record.quality, record.crowd, fit, policy)
-        opposed = sum((r.statistic or 0) < -policy.min_slope for r in record.removals)
-        if 5 * opposed > fitted.n_items:
-            record.notes.append(
-                f"{opposed} items ran against the rest and were removed. Check the key: the "
-                "scale takes the majority's direction to be ability."
-            )
-
-    ids = [item_id(item) for item in fitted.items]
-    parameters = a_b_c(np.array([last[item] for item in ids])).tolist()
-    for j, (item, observed) in enumerate(zip(ids, _observed(fitted, fit), strict=True)):
-        answers = int(fitted.answers_per_item[j])
-        share = float(fitted.right_per_item[j] / answers)
-        a, b, c = parameters[j]
-        record.items.append(
-            ItemRecord(item, answers, share, a, b, c, observed, *final.get(item, ()))
-        )
-
-
-def _observed(fitted: Responses, fit: Estimate) -> list[list[tuple[float, float, float]]]:
-    """Each item's share right in bands of ability.
-
-    People are spread over the bands by their posteriors. Point estimates shrink towards
-    the mean, and would make every item look steeper than its curve.
-    """
-    curves = Curves.resolved(fit.parameters, extra_information=150)  # many nodes to a band
-    member = np.eye(len(BAND_EDGES) + 1)[np.digitize(curves.grid.theta, BAND_EDGES)]
-    both = np.hstack([member, member * curves.grid.theta[:, None]])
-    kept = fitted.take_items(fitted.items.get_indexer(fit.responses.items))
-    weights = np.vstack([batch.posterior().T @ both for batch in batches(kept, curves)])
-    rights = (fitted.right.T @ weights)[:, : member.shape[1]]
-    if fitted.seen is None:
-        totals = np.tile(weights.sum(axis=0), (fitted.n_items, 1))
-    else:
-        totals = fitted.seen.T @ weights
-    return [
-        [
-            (round(theta / n, 3), round(right / n, 4), round(n, 1))
-            for right, n, theta in bands
-            if n >= MIN_BAND
-        ]
-        for bands in np.stack([rights, *np.hsplit(totals, 2)], axis=2).tolist()
     ]
+    record.dependence = _dependence_map(last)
+    if not record.usable:
+        return
+
+    record.quality = Quality(
+        log_likelihood=fit.log_likelihood,
+        reliability=fit.point.curves.reliability(),
+        overall_fit=overall_fit(fit, policy.min_complete),
+        untested_items=int(np.isnan(last.item_fit.p).sum()),
+        untested_pairs=int(np.isnan(last.dependence.p).sum()),
+    )
+    record.crowd = _crowd(fit, policy)
+    record.notes = _notes(record.quality, record.crowd, fit, policy)
+    if failing := sum(bool(item.failures) for item in record.kept):
+        record.notes.append(f"Kept by request, though failing a test: {count(failing, 'item')}.")
+    if falling := sum(item.a < 0 for item in record.kept):
+        record.notes.append(
+            f"A wrong answer raises θ on {count(falling, 'item')} with a negative slope."
+        )
+    opposed = sum((r.statistic or 0) < -policy.min_slope for r in record.removals)
+    if 5 * opposed > fitted.n_items:
+        record.notes.append(
+            f"{opposed} items ran against the rest and were removed. Check the key: the "
+            "scale takes the majority's direction to be ability."
+        )
+
+
+def removed_item(examination: Examination, item: ItemId) -> ItemRecord:
+    """An item as it stands in the round that removes it."""
+    j = examination.ids.index(item)
+    errors = standard_errors_of(examination.fit, j)
+    return _item(examination, j, errors, examination.margins(j, to_first_failure=True))
+
+
+def _item(examination: Examination, j: int, errors: Floats, margins: list[Margin]) -> ItemRecord:
+    responses = examination.fit.responses
+    answers = int(responses.answers_per_item[j])
+    share = float(responses.right_per_item[j] / answers)
+    ((a, b, c),) = a_b_c(examination.fit.parameters[[j]]).tolist()
+    a_se, b_se, c_se, _ = map(number, errors)
+    return ItemRecord(
+        examination.ids[j], answers, share, a, b, c, [], a_se, b_se, c_se, margins=margins
+    )
+
+
+def _dependence_map(examination: Examination) -> DependenceMap:
+    ids, test = examination.ids, examination.dependence
+    effects = np.zeros((len(ids), len(ids)))
+    first, second = test.pairs.T
+    effects[first, second] = effects[second, first] = test.effect.round(3)
+    strongest = np.abs(np.nan_to_num(effects)).max(axis=1)
+    shown = np.sort(np.argsort(-strongest, kind="stable")[:MAPPED_ITEMS])
+    rows = [list(map(number, effects[j, shown[:row]])) for row, j in enumerate(shown)]
+    return DependenceMap([ids[j] for j in shown], rows)
 
 
 def _crowd(fit: Estimate, policy: Policy) -> Crowd:
@@ -92,7 +119,10 @@ def _crowd(fit: Estimate, policy: Policy) -> Crowd:
     else:
         shares, _ = score_probabilities(fit.point.curves)
     provisional = responses.n_respondents < policy.provisional_below
-    return Crowd(responses.n_respondents, provisional, shares.round(6).tolist(), observed)
+    theta, _ = abilities(responses, fit.parameters)
+    people, _ = np.histogram(theta.clip(*ABILITY_EDGES[[0, -1]]), ABILITY_EDGES)
+    spread = (people / len(theta)).round(4).tolist()
+    return Crowd(responses.n_respondents, provisional, shares.round(6).tolist(), observed, spread)
 
 
 def _notes(quality: Quality, crowd: Crowd, fit: Estimate, policy: Policy) -> list[str]:

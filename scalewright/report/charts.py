@@ -1,78 +1,108 @@
-"""Charts as inline SVG. They take their colours from scalewright.css, and need no script."""
+"""The charts of a build."""
 
-import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import defaultdict
 
 import numpy as np
 from markupsafe import Markup
 
-from scalewright.irt.curves import Curves, Grid, a_d_c
-from scalewright.irt.records import ItemRecord
-from scalewright.irt.responses import Floats
+from scalewright.irt.curves import Curves, Grid, a_d_c, chance_right
+from scalewright.irt.dimensionality import Dimensionality
+from scalewright.irt.records import ABILITY_EDGES, DependenceMap, ItemRecord, Subset
+from scalewright.irt.scale import GOOD_SE
+from scalewright.irt.significance import wilson
+from scalewright.report import svg
+from scalewright.report.svg import Axis, Plot
 
-LIMIT = 4.0
-_GRID = Grid.resolving(np.array([100.0]), LIMIT)
-
-
-@dataclass(frozen=True)
-class _Plot:
-    """Axes with ability across, and 0 to `top` upwards."""
-
-    width: int
-    height: int
-    top: float
-
-    def x(self, theta: float) -> float:
-        return round(30 + (theta + LIMIT) / (2 * LIMIT) * (self.width - 38), 1)
-
-    def y(self, value: float) -> float:
-        return round(8 + (1 - value / self.top) * (self.height - 42), 1)
-
-    def line(self, values: Floats) -> str:
-        points = zip(_GRID.theta.tolist(), values.tolist(), strict=True)
-        path = " ".join(f"{self.x(theta)},{self.y(value)}" for theta, value in points)
-        return f'<polyline class="curve" points="{path}"/>'
-
-    def svg(self, title: str, marks: Sequence[str]) -> Markup:
-        left, right, axes = self.x(-LIMIT), self.x(LIMIT), []
-        for value in (0, self.top / 2, self.top):
-            y = self.y(value)
-            axes.append(f'<path class="rule" d="M{left} {y}H{right}"/>')
-            axes.append(f'<text x="{left - 5}" y="{y + 4}" text-anchor="end">{value:g}</text>')
-        for theta in range(-4, 5, 2):
-            label = str(theta).replace("-", "−")
-            axes.append(f'<text x="{self.x(theta)}" y="{self.height - 19}">{label}</text>')
-        axes.append(f'<text x="{self.x(0)}" y="{self.height - 4}">ability θ</text>')
-        return Markup(
-            '<svg class="chart" viewBox="0 0 {} {}" text-anchor="middle" role="img" '
-            'aria-label="{}">{}</svg>'
-        ).format(self.width, self.height, title, Markup("".join([*axes, *marks])))
+ABILITY = Axis.of("ability θ", [-4, -2, 0, 2, 4])
+GRID = Grid.resolving(np.array([60.0]), ABILITY.high)
+LEVELS = 5  # of shade in the heat map, the last being the policy's threshold
 
 
-def _curves(items: Sequence[ItemRecord]) -> Curves:
-    return Curves(a_d_c(np.array([(item.a, item.b, item.c) for item in items])), _GRID)
+def shares(title: str) -> Axis:
+    return Axis.of(title, [0, 0.5, 1], ".0%")
 
 
-def item_curve(item: ItemRecord) -> Markup:
-    """The chance of a right answer by ability, over the shares observed."""
-    plot = _Plot(260, 160, top=1)
-    largest = max((n for _, _, n in item.observed), default=1)
-
-    def radius(n: float) -> float:
-        return 2 + 3 * math.sqrt(n / largest)
-
-    dots = [
-        f'<circle cx="{plot.x(theta)}" cy="{plot.y(share)}" r="{radius(n):.1f}"/>'
-        for theta, share, n in item.observed
-        if abs(theta) <= LIMIT
-    ]
-    title = f"Chance of answering item {item.id} correctly, by ability"
-    return plot.svg(title, [plot.line(_curves([item]).right[0]), *dots])
+def amounts(title: str, largest: float) -> Axis:
+    half = float(np.ceil(largest / 2))
+    return Axis.of(title, [0, half, 2 * half])
 
 
-def information_curve(items: Sequence[ItemRecord]) -> Markup:
-    """Where on the ability scale these items measure precisely."""
-    information = _curves(items).information()[0]
-    plot = _Plot(380, 170, top=2 * float(np.ceil(information.max() / 2)))
-    return plot.svg("Test information, by ability", [plot.line(information)])
+def item_curve(item: ItemRecord, *, removed: bool, small: bool = False) -> Markup:
+    """The chance of a right answer by ability, over the shares observed and their intervals."""
+    plot = Plot(ABILITY, shares(""), 260, 150) if small else Plot(ABILITY, shares("right answers"))
+    model, seen = ("", "") if small else ("the model", "observed, with 95% interval")
+    chance = chance_right(GRID.theta, item.a, item.b, item.c)
+    plot.line(GRID.theta.tolist(), chance.tolist(), name=model, colour=svg.RED * removed)
+    theta, share, n = np.reshape(item.observed, (-1, 3)).T
+    plot.uprights(theta.tolist(), *(edge.tolist() for edge in wilson(share, n)))
+    plot.dots(theta.tolist(), share.tolist(), name=seen)
+    return plot.svg(f"Chance of answering item {item.id} correctly, by ability")
+
+
+def option_curves(item: ItemRecord, gold: str) -> Markup:
+    plot, theta = Plot(ABILITY, shares("people who chose it")), [band[0] for band in item.observed]
+    labels = sorted(item.options, key=lambda label: (label != gold, -sum(item.options[label])))
+    for series, label in enumerate(labels[: len(svg.SERIES)]):
+        plot.line(theta, item.options[label], series, label + " (gold)" * (label == gold))
+        plot.dots(theta, item.options[label], svg.SERIES[series])
+    return plot.svg(f"Answers chosen for item {item.id}, by ability")
+
+
+def information(subset: Subset) -> Markup:
+    """Where on the ability scale the kept items measure precisely, and where the people are."""
+    parameters = a_d_c(np.array([(item.a, item.b, item.c) for item in subset.kept]))
+    curve, enough = Curves(parameters, GRID).information()[0], GOOD_SE**-2 - 1
+    plot = Plot(ABILITY, amounts("information", max(curve.max(), enough)))
+    if people := subset.crowd.abilities if subset.crowd else []:
+        heights = 0.9 * plot.up.high * np.divide(people, max(people))
+        plot.bars(ABILITY_EDGES.tolist(), heights.tolist(), "the crowd")
+    plot.line(GRID.theta, curve, name="test information")
+    plot.line([ABILITY.low, ABILITY.high], [enough] * 2, 2, "precise above this")
+    return plot.svg(f"Test information of {subset.name}, against the crowd's abilities")
+
+
+def scree(subset: Subset) -> Markup:
+    stages: dict[str, Dimensionality] = {}
+    for name, stage in (
+        ("before", subset.dimensionality_before),
+        ("after", subset.dimensionality_after),
+    ):
+        if stage and stage not in stages.values():
+            stages[f"{name} pruning"] = stage
+    largest = max(stage.eigenvalues[0] for stage in stages.values())
+    plot = Plot(Axis.of("factor", range(1, 11)), amounts("eigenvalue", largest))
+    for series, (name, stage) in enumerate(stages.items()):
+        factors = range(1, len(stage.eigenvalues) + 1)
+        plot.line(factors, stage.eigenvalues, series, name)
+        plot.dots(factors, stage.eigenvalues, svg.SERIES[series])
+    return plot.svg(f"Scree plot of {subset.name}")
+
+
+def heat_map(name: str, found: DependenceMap, threshold: float) -> Markup:
+    """A triangle of pairs. An item's id stands where its row meets its column."""
+    threshold, longest = threshold or 0.1, min(max(len(str(item)) for item in found.items), 24)
+    size = min(max(250 // len(found.items), 10), 20)
+    cells: dict[str, list[str]] = defaultdict(list)
+    for row, effects in enumerate(found.effects):
+        for column, effect in enumerate(effects):
+            square = f"M{2 + column * size} {2 + row * size}h{size - 1}v{size - 1}h{1 - size}z"
+            cells[_shade(None if effect is None else effect / threshold)].append(square)
+    marks = [f'<path d="{"".join(squares)}" {shade}/>' for shade, squares in cells.items()]
+    for at, item in enumerate(found.items):
+        marks.append(svg.text(4 + at * size, (at + 0.5) * size + 5, item, "start", longest))
+    side = size * len(found.items)
+    width = max(side + longest * (svg.CHARACTER + 1), 380)
+    key = {1.0: f"agree by {threshold:g} or more", -1.0: "disagree as much", None: "untested"}
+    for line, (level, meaning) in enumerate(key.items()):
+        if level or _shade(None) in cells:
+            marks.append(f'<path d="M{width - 12} {4 + 16 * line}h10v10h-10z" {_shade(level)}/>')
+            marks.append(svg.text(width - 17, 13 + 16 * line, meaning, "end"))
+    return svg.document(f"Dependence between pairs of items in {name}", width, side + 8, marks)
+
+
+def _shade(of_threshold: float | None) -> str:
+    if of_threshold is None:
+        return f'fill="none" stroke="{svg.WASH}"'
+    level = min(int(abs(of_threshold) * LEVELS), LEVELS)
+    colour = svg.MUTED if not level else svg.ORANGE if of_threshold > 0 else svg.BLUE
+    return f'fill="{colour}" opacity="{1 if level == LEVELS else 0.08 + 0.1 * level:.2f}"'

@@ -1,7 +1,7 @@
 """Answers as people gave them, checked but not yet graded."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -82,6 +82,16 @@ class Answers:
         kept = rows[firsts], columns[firsts], values[firsts]
         return cls(pd.Index(respondents), pd.Index(items), *kept, labels)
 
+    def spelt_as(self, key: Key) -> "Answers":
+        """Give labels the key's spelling and order."""
+        if self.labels is None or self.labels == key.labels:
+            return self
+        chosen = [key.match(label) for label in self.labels]
+        if unknown := [self.labels[at] for at in np.unique(self.values) if chosen[at] is None]:
+            raise InputError(f"{some_of(unknown)}: not among the labels {some_of(key.labels, 12)}.")
+        values = np.array([_UNKNOWN if at is None else at for at in chosen])[self.values]
+        return replace(self, values=values, labels=key.labels)
+
     def graded(self, key: Key | None) -> "Answers":
         """Mark each answer 1 or 0. Labels given for an item outside the key cannot be, and go."""
         if self.labels is None:
@@ -90,16 +100,20 @@ class Answers:
             raise InputError("These answers are labels, and there is no key to grade them by.")
         position = {label: at for at, label in enumerate(key.labels)}
         gold = [position.get(key.gold.get(str(item), ""), _MISSING) for item in self.items]
-        chosen = [key.match(label) for label in self.labels]
-        if unknown := [self.labels[at] for at in np.unique(self.values) if chosen[at] is None]:
-            raise InputError(f"{some_of(unknown)}: not among the labels {some_of(key.labels, 12)}.")
         wanted = np.array(gold, dtype=np.intp)[self.columns]
-        right = np.array([_UNKNOWN if at is None else at for at in chosen])[self.values] == wanted
+        right = self.spelt_as(key).values == wanted
         keyed = wanted != _MISSING
         values = right[keyed].astype(np.intp)
         return replace(
             self, rows=self.rows[keyed], columns=self.columns[keyed], values=values, labels=None
         )
+
+    def votes(self) -> pd.DataFrame:
+        """How often each label was given: a row per item, a column per label."""
+        labels = pd.Index(self.labels or (0, 1))
+        cells = self.columns * len(labels) + self.values
+        counts = np.bincount(cells, minlength=len(self.items) * len(labels))
+        return pd.DataFrame(counts.reshape(-1, len(labels)), self.items, labels)
 
     def to_frame(self) -> pd.DataFrame:
         """A long table: `respondent`, `item`, and `label` or `correct`."""
@@ -113,6 +127,22 @@ class Answers:
     def __repr__(self) -> str:
         sizes = len(self.values), len(self.respondents), len(self.items)
         return "<{:,} answers by {:,} respondents to {:,} items>".format(*sizes)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Predictions(Answers):
+    """The answers of systems."""
+
+    probabilities: NDArray[np.float64] | None = None  # (n_answers, n_labels); NaN if not given
+    tags: pd.DataFrame = field(default_factory=pd.DataFrame)  # by system, as text
+
+    def tagged(self, tags: pd.DataFrame) -> "Predictions":
+        """These tags take the place of any that the systems have."""
+        return replace(self, tags=tags.combine_first(self.tags))
+
+    def renamed(self, names: Mapping[str, str]) -> "Predictions":
+        systems = self.respondents.map(lambda name: names.get(name, name))
+        return replace(self, respondents=systems, tags=self.tags.rename(index=names))
 
 
 def _understand(
@@ -149,7 +179,11 @@ def _understand(
         at = int(unknown.argmax())
         found = f"{place(at)}: {some_of([cells[at]])} is"
         if labels is not None:
-            raise UnknownAnswer(f"{found} not one of the labels {some_of(labels, 12)}.")
+            others = np.flatnonzero(unknown)[1:]
+            more = f" Nor are {len(others):,} more answers: {some_of(pd.unique(cells[others]))}."
+            if len(others) < 2:
+                more = "".join(f" Nor is {some_of([cells[i]])} ({place(i)})." for i in others)
+            raise UnknownAnswer(f"{found} not one of the labels {some_of(labels, 12)}.{more}")
         hint = "" if key else " Labels need a key that gives each item's gold label."
         raise UnknownAnswer(f"{found} not 1 (right), 0 (wrong) or missing.{hint}")
     return values, labels

@@ -80,6 +80,10 @@ class Key:
                 "Add them to the key, or exclude them."
             )
 
+    def blinded(self) -> "Key":
+        """The same items and labels, without saying which has which."""
+        return Key(dict.fromkeys(self.gold, ""), self.labels)
+
     def only(self, items: Iterable[Hashable]) -> "Key":
         gold = {name: self.gold[name] for name in map(str, items) if name in self.gold}
         return Key(gold, self.labels, [name for name in self.by_crowd if name in gold])

@@ -8,11 +8,11 @@ from annotations.actions.annotators import decide
 from annotations.actions.items import Reading, exclude_items, upload_items
 from annotations.actions.keys import key_by_crowd
 from annotations.actions.responses import upload_responses
+from annotations.analysis.tally import Tally
 from annotations.models import Job
-from scales import snapshots
 from scales.actions.builds import start_build
-from scales.actions.publishing import publish
 from scales.models import Build
+from scales.snapshots import Snapshot
 from scales.tasks import run_build
 from scalewright import InputError
 from tests.support import (
@@ -24,6 +24,7 @@ from tests.support import (
     import_items,
     items_csv,
     labelled_crowd,
+    publish,
     work,
 )
 
@@ -70,8 +71,8 @@ def test_the_page_shows_progress_then_curves(client, study, researcher):
     Job.objects.update(state="queued")
     run_build(Job.objects.get().pk)
     assert client.get(page + "progress/").headers["HX-Refresh"] == "true"
-    for html in (client.get(page).text, client.get(page + "report/").text):
-        assert html.count("Chance of answering item") == 36
+    for html, curves in ((client.get(page).text, 36), (client.get(page + "report/").text, 72)):
+        assert html.count("Chance of answering item") == curves
         assert "&lt;img src=x&gt;" in html
 
 
@@ -84,9 +85,11 @@ def test_a_build_run_again_uses_its_snapshot_even_after_people_are_erased(build)
 
 
 def test_a_snapshot_says_nothing_of_who_came_when(build):
-    responses = snapshots.thaw(bytes(build.snapshot))
-    backwards = responses.take_respondents(list(range(299, -1, -1)))
-    assert snapshots.thaw(snapshots.freeze(backwards)).to_frame().equals(responses.to_frame())
+    tally = Tally(build.study)
+    answers, items = tally.gradable(tally.counted)
+    backwards = Snapshot.of(answers.assign(person=-answers["person"])[::-1], items, LABELS)
+    for name, part in vars(Snapshot.loads(build.snapshot)).items():
+        assert list(getattr(backwards, name)) == list(part)
 
 
 @pytest.mark.parametrize("attentive", [True, False])
@@ -135,7 +138,7 @@ def test_a_published_crowd_scale_carries_the_note(client, empty_study, researche
     answers = answers.loc[:, right.mean(axis=0) > 0.55]
     upload_responses(empty_study, file(answers.to_csv()), actor=researcher)
     key_by_crowd(empty_study, actor=researcher)
-    publication = publish(finish(empty_study, by_label=False), actor=admin)
+    publication = publish(finish(empty_study, by_label=False), admin, accept_losses=True)
     assert "measures agreement with the crowd" in publication.load().notes[0]
     assert "measures agreement with the crowd" in client.get(publication.get_absolute_url()).text
 

@@ -1,8 +1,8 @@
-"""Every page, as every role."""
+"""Every page and every API route, as every role and as a stranger."""
 
 import pytest
 from django.core.management import call_command
-from django.db import connection
+from django.db import connection, transaction
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.urls import get_resolver, reverse
@@ -10,93 +10,165 @@ from django.urls import get_resolver, reverse
 from annotations.actions import entering, studies
 from annotations.actions.accounts import create_token
 from annotations.models import Job, User
-from scales.actions.publishing import publish
-from tests.support import file
+from scales.actions import systems
+from tests.support import file, predictions, publish
 
-ROLES = ["stranger", "annotator", "rival", "owner", "admin"]
-# Each page, under the first of the roles that may use it.
+# A rival is a researcher with no part in the study, and the entrant has scored a system.
+ROLES = ["stranger", "annotator", "entrant", "rival", "collaborator", "owner", "admin"]
+ANYONE, ACCOUNTS, RESEARCHERS, MANAGERS, OWNERS, ADMINS = (
+    tuple(ROLES[at:]) for at in (0, 1, 3, 4, 5, 6)
+)
+ENTRANT = ("entrant",)
+
+# With a public key and a listed system.
 PAGES = {
-    "stranger": "home health sign-in sign-in-link join annotate scales scale download-scale "
-    "download-items",
-    "annotator": "password sign-out revoke-token",
-    "rival": "studies new-study import-study tokens",
-    "owner": "study edit-study upload-items upload-responses open-study close-study start-build "
-    "remove-upload build build-progress build-report dashboard collaborators copy-study "
-    "delete-study pause-study preview items item preview-items sample correct-gold key-by-crowd "
-    "annotators annotator erase export study-file",
-    "admin": "people review publish",
+    ANYONE: "home health sign-in sign-in-link join annotate scales scale score families "
+    "download-scale download-items parameters system system-answers",
+    ACCOUNTS: "password sign-out tokens revoke-token systems",
+    ENTRANT: "edit-system delete-system",
+    RESEARCHERS: "studies new-study import-study",
+    MANAGERS: "study edit-study upload-items upload-responses open-study close-study start-build "
+    "remove-upload dashboard copy-study delete-study pause-study preview items item preview-items "
+    "sample correct-gold key-by-crowd annotators annotator erase export study-file history "
+    "build build-progress build-report build-scale build-item rebuild compare",
+    OWNERS: "collaborators",
+    ADMINS: "people review publish decline retire",
+}
+ROUTES = {
+    ANYONE: "list_scales get_scale list_scale_items get_scale_file get_parameters get_leaderboard "
+    "get_families score get_system",
+    ACCOUNTS: "list_studies list_systems",
+    ENTRANT: "edit_system delete_system",
+    RESEARCHERS: "create_study import_study",
+    MANAGERS: "get_study edit_study delete_draft change_state copy_study export_study get_history "
+    "preview list_items upload_items preview_items edit_items exclude_items restore_items "
+    "draw_sample set_labels correct_gold key_by_crowd get_dashboard list_annotators decide erase "
+    "upload_responses list_uploads remove_upload export list_builds start_build get_build "
+    "list_built_items get_report get_built_scale compare_builds rebuild",
+    OWNERS: "add_collaborator remove_collaborator",
+    ADMINS: "review_queue overrule decline publish supersede withdraw",
+}
+# What differs with a hidden key and a private system.
+WHEN_HIDDEN = {
+    **dict.fromkeys(["download-scale", "parameters", "get_scale_file", "get_parameters"], MANAGERS),
+    **dict.fromkeys(["system", "get_system"], ENTRANT),
+    "system-answers": (),
+    "POST score": ACCOUNTS,
 }
 POST_ONLY = {
-    *("remove-upload", "sign-out", "open-study", "close-study", "publish", "pause-study", "erase"),
+    *("remove-upload", "sign-out", "open-study", "close-study", "pause-study", "erase", "decline"),
     *("revoke-token", "collaborators", "copy-study", "delete-study", "key-by-crowd"),
+    *("edit-system", "delete-system"),
+}
+STUDY_FILE = '{"format": "scalewright.study", "version": 1, "settings": {"title": "T"}}'
+BODIES = {
+    "decide": {"respondents": [], "include": True, "reason": "r"},
+    "exclude_items": {"items": [], "reason": "r"},
+    "draw_sample": {"size": 1, "seed": 1},
+    "correct_gold": {"gold": {}},
+    "set_labels": {"labels": []},
+    "overrule": {"decisions": []},
+    "publish": {"licence": "MIT", "hidden": False},
+    **{name: {"items": []} for name in ("restore_items", "edit_items")},
+    **{name: {"reason": "r"} for name in ("decline", "withdraw")},
 }
 
 
-def test_every_page_is_in_the_table():
-    names = {name for name in get_resolver().reverse_dict if isinstance(name, str)}
-    assert names == set(" ".join(PAGES.values()).split())
+def by_name(table):
+    return {name: roles for roles, names in table.items() for name in names.split()}
 
 
-def test_each_role_reaches_only_its_own_pages(build, study, researcher, admin):
-    users = {
-        "annotator": User.objects.create_user("worker"),
-        "rival": User.objects.create_user("rival", role="researcher"),
-        "owner": researcher,
-        "admin": admin,
+@pytest.fixture
+def users(study, researcher, admin):
+    roles = {
+        "annotator": "annotator",
+        "entrant": "annotator",
+        "rival": "researcher",
+        "collaborator": "researcher",
     }
-    tokens = {"join": study.token, "annotate": entering.join(study).token}
-    ids = {"study_id": study.pk, "build_id": build.pk, "scale_id": publish(build, actor=admin).pk}
-    for least, names in PAGES.items():
-        for name in names.split():
-            ((_, parameters),) = get_resolver().reverse_dict[name][0]
-            values = ids | {"token": tokens.get(name, "x"), "user_id": 0, "token_id": 0}
-            values |= {"item_id": study.items.first().pk, "file_id": 0}
-            for role in ROLES:
-                values["upload_id"] = study.uploads.create(is_graded=False).pk
-                values["person_id"] = study.annotators.exclude(source="link").first().pk
-                url = reverse(name, kwargs={key: values[key] for key in parameters})
-                client = Client()
-                if role in users:
-                    client.force_login(users[role])
-                allowed = ROLES.index(role) >= ROLES.index(least)
-                for send in [client.post] if name in POST_ONLY else [client.get, client.post]:
-                    response = send(url)
-                    sent_away = response.get("Location", "").startswith("/sign-in/?next=")
-                    refused = sent_away or response.status_code in (403, 404)
-                    assert response.status_code < 500
-                    assert refused != allowed, (name, role)
+    made = {name: User.objects.create_user(name, role=role) for name, role in roles.items()}
+    study.collaborators.add(made["collaborator"])
+    return made | {"stranger": None, "owner": researcher, "admin": admin}
 
 
-def test_every_api_route_needs_the_token_of_someone_who_manages_the_study(client, study, admin):
-    rival = create_token("test", actor=User.objects.create_user("rival", role="researcher"))
-    values = {"study_id": study.pk, "move": "pause", "username": "rival", "respondent": "P1"}
-    body = {
-        "decide": {"respondents": [], "include": True, "reason": "r"},
-        "exclude": {"items": [], "reason": "r"},
-        "restore": {"items": []},
-        "items": {"items": []},
-        "sample": {"size": 1, "seed": 1},
-        "gold": {"gold": {}},
-        "labels": {"labels": []},
+@pytest.fixture(params=[False, True], ids=["public", "hidden"])
+def is_hidden(request):
+    return request.param
+
+
+@pytest.fixture
+def values(build, study, users, is_hidden):
+    """For the parts of an address."""
+    person = entering.join(study)
+    scale = publish(build, users["admin"], hidden=is_hidden)
+    upload = file(predictions(scale.load()).to_csv())
+    (system,) = systems.submit(scale, upload, systems.Tags(), actor=users["entrant"])
+    systems.edit(system, listed=not is_hidden, actor=users["entrant"])
+    return {
+        **{"study_id": study.pk, "build_id": build.pk, "other_id": build.pk, "scale_id": scale.pk},
+        **{"system_id": system.pk, "item_id": study.items.first().pk, "person_id": person.pk},
+        **{"upload_id": study.uploads.get().pk, "respondent": str(person), "username": "rival"},
+        **{"user_id": 0, "token_id": 0, "file_id": 0, "move": "pause", "layout": "mirt"},
+        **{"token": "x", "join": study.token, "annotate": person.token},
     }
-    paths = client.get("/api/openapi.json").json()["paths"]
-    client.force_login(admin)  # a session is no token
-    assert len(paths) > 15
-    for path, methods in paths.items():
+
+
+def undone(send, *arguments, **more):
+    """Make a request, and take back whatever it changed."""
+    with transaction.atomic():
+        response = send(*arguments, **more)
+        transaction.set_rollback(True)
+    assert response.status_code < 500
+    assert response.status_code != 422, response.text
+    sent_away = response.get("Location", "").startswith("/sign-in/?next=")
+    return not sent_away and response.status_code not in (401, 403, 404)
+
+
+def test_each_role_reaches_only_its_own_pages(users, values, is_hidden):
+    table = by_name(PAGES)
+    assert set(table) == {name for name in get_resolver().reverse_dict if isinstance(name, str)}
+    table |= {"POST build-item": ADMINS} | (WHEN_HIDDEN if is_hidden else {})
+    for role, user in users.items():
+        client, reached = Client(), {}
+        for name in by_name(PAGES):
+            ((_, parts),) = get_resolver().reverse_dict[name][0]
+            own = values | {"token": values.get(name, "x")}
+            url = reverse(name, kwargs={part: own[part] for part in parts}) + "?id=q0" * (
+                name == "build-item"
+            )
+            for method in ["POST"] if name in POST_ONLY else ["GET", "POST"]:
+                if user and "_auth_user_id" not in client.session:
+                    client.force_login(user)
+                sent = {"file": file("a,b")} if (method, name) == ("POST", "score") else {}
+                reached[method, name] = undone(getattr(client, method.lower()), url, sent)
+        assert reached == {
+            (m, name): role in table.get(f"{m} {name}", table[name]) for m, name in reached
+        }, role
+
+
+def test_each_role_reaches_only_its_own_routes(client, users, values, is_hidden):
+    table, routes = by_name(ROUTES), {}
+    for path, methods in client.get("/api/openapi.json").json()["paths"].items():
         for method, described in methods.items():
-            sent = {
-                "data": body.get(path.rpartition("/")[2], {}),
-                "content_type": "application/json",
-            }
-            for token, status in (("", 401), ("sw_wrong", 401), (rival, 404)):
-                if "multipart/form-data" in described.get("requestBody", {}).get("content", ()):
-                    sent = {"data": {"file": file("a,b")}}
-                if token != rival or "{study_id}" in path:
-                    headers = {"Authorization": f"Bearer {token}"}
-                    response = getattr(client, method)(
-                        path.format(**values), **sent, headers=headers
-                    )
-                    assert response.status_code == status, (method, path)
+            name = described["operationId"].split("_", 3)[3]
+            is_form = "multipart/form-data" in described.get("requestBody", {}).get("content", ())
+            routes[name] = method, path.format(**values), is_form
+    assert set(table) == set(routes)
+    table |= WHEN_HIDDEN if is_hidden else {}
+    bodies = BODIES | {"supersede": {"by": values["scale_id"]}}
+
+    client.force_login(users["admin"])  # a session is no token
+    tokens = {role: user and create_token("t", actor=user) for role, user in users.items()}
+    for role, token in (tokens | {"forger": "sw_wrong"}).items():
+        headers, reached = {"Authorization": f"Bearer {token}"} if token else {}, {}
+        for name, (method, url, is_form) in routes.items():
+            sent = {"data": bodies.get(name, {}), "content_type": "application/json"}
+            if is_form:
+                sent = {"data": {"file": file(STUDY_FILE)}}
+            reached[name] = undone(getattr(client, method), url, **sent, headers=headers)
+        assert reached == {
+            name: role in table.get(f"POST {name}", table[name]) for name in routes
+        }, role
 
 
 def test_a_rivals_lists_show_nothing_of_the_study(client, build):
@@ -112,7 +184,9 @@ def test_changes_need_a_post_with_a_csrf_token(draft, researcher):
     assert client.post(f"/studies/{draft.pk}/open/").status_code == 403
 
 
-@pytest.mark.parametrize("page", ["/studies/", "/studies/{}/", "/builds/"])
+@pytest.mark.parametrize(
+    "page", ["/studies/", "/studies/{}/", "/builds/", "/api/studies/{}/builds"]
+)
 def test_lists_take_no_more_queries_as_they_grow(client, build, admin, page):
     def queries():
         with CaptureQueriesContext(connection) as context:
@@ -120,6 +194,7 @@ def test_lists_take_no_more_queries_as_they_grow(client, build, admin, page):
         return len(context)
 
     client.force_login(admin)
+    client.defaults["HTTP_AUTHORIZATION"] = f"Bearer {create_token('t', actor=admin)}"
     before = queries()
     for _ in range(3):
         studies.create_study(title="More", kind="text", instructions="", actor=admin)

@@ -10,7 +10,7 @@ from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 import pytest
 
 import scalewright
-from tests.support import DISCARDED, LABELS, crowd, labelled_crowd
+from tests.support import DISCARDED, LABELS, crowd, labelled_crowd, predictions
 
 
 @pytest.fixture
@@ -41,9 +41,9 @@ def test_build_then_score(run, files):
     assert "<script>[red]x" in built.stdout
     assert "neutral: Round 1" in built.stderr
     report = (files / "out/report.html").read_text()
-    assert report.count("Chance of answering item") == 35
-    assert "Removal log" in report
-    assert not re.search(r"<script|<link|<img|https?:", report)
+    assert report.count("Chance of answering item") == 2 * 35
+    assert "Rounds of the loop" in report
+    assert not re.search(r'<script|<link|<img|(?<!xmlns=")https?:', report)
 
     flawless, lazy = json.loads(
         run("score", "out/crowd.scale.json", "key.txt", "lazy.csv", "--json").stdout
@@ -51,8 +51,38 @@ def test_build_then_score(run, files):
     assert (flawless["system"], flawless["accuracy"], flawless["ceiling"]) == ("key", 1, True)
     assert lazy["percentile"] < 3 < 85 < flawless["percentile"]
     assert list(lazy["subscales"]) == LABELS
-    assert f"{lazy['theta']:.2f}" in run("score", "out/crowd.scale.json", "lazy.csv").stdout
+    assert f"{abs(lazy['theta']):.2f}" in run("score", "out/crowd.scale.json", "lazy.csv").stdout
     assert not (files / "home").exists()
+
+
+def test_probabilities_families_reports_and_exports(run, tmp_path):
+    answers, key = labelled_crowd()
+    scale = scalewright.build(answers, key=key, by="label").scale
+    scale.save(tmp_path / "s.scale.json")
+    for name, wrong in (("small", 20), ("large", 4)):
+        predictions(scale, wrong).to_csv(tmp_path / f"{name}.csv")
+    (tmp_path / "tags.csv").write_text("System;Family;Training size\nsmall;Net;1k\nlarge;Net;50k\n")
+    score = "score", "s.scale.json", "small.csv", "large.csv"
+
+    expected = scalewright.assess(scale, tmp_path / "large.csv").results(items=True)[0]
+    assert json.loads(run(*score, "--json", "--items").stdout)[1] == json.loads(
+        json.dumps(expected)
+    )
+    printed = run(*score, "--tags", "tags.csv", "--report", "r.html").stdout
+    assert (
+        f"large: Hellinger distance to the crowd: mean {expected['hellinger']['mean']:.3f}"
+        in printed
+    )
+    assert "Cumulative change, hard items" in (tmp_path / "r.html").read_text()
+    assert re.search(
+        r"Net +hard +50k +77.8% +\+77.8", run(*score, "--tags", "tags.csv", "--families").stdout
+    )
+    assert "No system has both a family" in run(*score, "--families").stderr
+
+    assert run("export", "s.scale.json", "--to", "py-irt", "--out", "out").returncode == 0
+    assert (tmp_path / "out/s-3-neutral.py-irt.json").read_text() == scale.export(
+        "py-irt", "neutral"
+    )
 
 
 def test_a_refused_build_writes_a_report_and_no_scale(run, files):

@@ -29,6 +29,7 @@ def build(
     key: Annotated[Path | None, Option(help="Each item's gold label.")] = None,
     by: Annotated[Split | None, Option(help="Make one subscale per gold label.")] = None,
     exclude: Annotated[list[str] | None, Option(metavar="ID", help="Leave an item out.")] = None,
+    keep: Annotated[list[str] | None, Option(metavar="ID", help="Never remove an item.")] = None,
     label: Annotated[list[str] | None, Option(help="A valid answer that is no gold label.")] = None,
     cells: Annotated[Cells | None, Option(help="What cells hold, where that is unclear.")] = None,
     guessing: Annotated[float | None, Option(help="Fix every item's guessing floor.")] = None,
@@ -40,7 +41,7 @@ def build(
     Exits with 0 if there is a usable scale, 1 if there is only a report, and 2 for bad input.
     """
     from scalewright.formats.files import stem_of, write_whole
-    from scalewright.report.builds import page
+    from scalewright.report.builds import BuildReport
     from scalewright.tasks.answers import UnknownAnswer
     from scalewright_site.cli import output
 
@@ -66,6 +67,7 @@ def build(
             key=gold,
             by=by,
             exclude=exclude or (),
+            keep=keep or (),
             policy=policy,
             name=name,
             on_progress=lambda step: report(f"{step.subset}: {step.message}"),
@@ -73,7 +75,7 @@ def build(
 
     scale_path, report_path = out / f"{name}.scale.json", out / "report.html"
     out.mkdir(parents=True, exist_ok=True)
-    write_whole(report_path, page(result))
+    write_whole(report_path, BuildReport(result).page())
     if result.scale:
         result.scale.save(scale_path)
     if as_json:
@@ -89,29 +91,19 @@ def build(
 
 
 def _summary(result: "Build", scale: Path, report: Path) -> dict[str, object]:
+    from scalewright.report.builds import summaries
+
     return {
         "verdict": result.verdict,
         "scale": str(scale) if result.scale else None,
         "report": str(report),
         "notes": result.scale.notes if result.scale else [],
-        "subsets": [
-            {
-                "name": subset.name,
-                "verdict": subset.verdict,
-                "explanation": subset.explanation,
-                "notes": subset.notes,
-                "respondents": subset.n_respondents,
-                "kept": [item.id for item in subset.kept],
-                "removed": [asdict(removal) for removal in subset.removals],
-                "quality": subset.quality and asdict(subset.quality),
-            }
-            for subset in result.subsets.values()
-        ],
+        "subsets": [asdict(summary) for summary in summaries(result)],
     }
 
 
 def _print_tables(result: "Build", most_removals: int = 40) -> None:
-    from scalewright.report.builds import figure
+    from scalewright.report.words import figure
     from scalewright_site.cli.output import print_table, say
 
     subsets = result.subsets.values()

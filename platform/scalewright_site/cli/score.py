@@ -2,46 +2,138 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 import scalewright
 
+if TYPE_CHECKING:
+    from scalewright.evaluation.results import Families, Result
+    from scalewright.irt.scale import Scale
+
+MOST_IN_FULL = 10
+
 
 def score(
     scale: Annotated[Path, Argument(help="A .scale.json file.")],
     predictions: Annotated[list[Path], Argument(help="One or more files of predictions.")],
-    as_json: Annotated[bool, Option("--json", help="Print JSON instead of a table.")] = False,
+    tags: Annotated[Path | None, Option(help="A table of system, family, training_size.")] = None,
+    report: Annotated[Path | None, Option(help="Also write an HTML report with charts.")] = None,
+    items: Annotated[bool, Option("--items", help="Add every answer to the JSON.")] = False,
+    families: Annotated[bool, Option("--families", help="Compare families instead.")] = False,
+    as_json: Annotated[bool, Option("--json", help="Print JSON instead of tables.")] = False,
 ) -> None:
     """Give systems an ability and a percentile among people.
 
     A predictions file has an item column, and either label, a probability column for
     each label, or correct (0/1).
     """
-    from scalewright.report.scores import COLUMNS, figures, notes, score_records
-    from scalewright_site.cli.output import print_json, print_table, say
+    from scalewright.evaluation.growth import families_of
+    from scalewright.formats.files import write_whole
+    from scalewright.report import results as reports
+    from scalewright_site.cli.output import print_json, say
 
     loaded = scalewright.load(scale)
-    found = [
-        (path, record)
-        for path in predictions
-        for record in score_records(loaded, scalewright.read_predictions(path, loaded))
-    ]
-    files_with = Counter(name for _, name in {(path, r["system"]) for path, r in found})
-    results: list[dict[str, Any]] = [
-        r | {"system": f"{r['system']} ({path})"} if files_with[r["system"]] > 1 else r
-        for path, r in found
-    ]
+    results = _results(loaded, predictions, tags, items=items or families or bool(report))
+    trends = families_of(loaded, results) if families or report else None
+    if families and not trends:
+        raise scalewright.InputError(
+            "No system has both a family and a training_size. Add those columns, or use --tags."
+        )
+    if report:
+        write_whole(report, reports.page(results, trends, loaded))
     if as_json:
-        print_json(results)
-        return
-    rows, remarks = [], []
+        print_json(trends if families else results)
+    elif families and trends:
+        _print_families(trends)
+    else:
+        _print_results(results)
+        for note in loaded.all_notes:
+            say(note)
+
+
+def _results(
+    scale: "Scale", paths: list[Path], tags: Path | None, *, items: bool
+) -> list["Result"]:
+    from scalewright.formats.tags import as_tags, require_systems
+
+    read = [scalewright.read_predictions(path, scale) for path in paths]
+    files_with = Counter(
+        name
+        for each in dict(zip(paths, read, strict=True)).values()
+        for name in set(each.respondents)
+    )
+    read = [
+        each.renamed(
+            {name: f"{name} ({path})" for name in each.respondents if files_with[name] > 1}
+        )
+        for path, each in zip(paths, read, strict=True)
+    ]
+    if tags:
+        table = as_tags(tags)
+        require_systems(table, [name for each in read for name in each.respondents])
+        read = [each.tagged(table) for each in read]
+    return [r for each in read for r in scalewright.assess(scale, each).results(items=items)]
+
+
+def _print_results(results: list["Result"]) -> None:
+    from scalewright.report.words import COLUMNS, figure, figures, notes
+    from scalewright_site.cli.output import print_table, say
+
+    rows = []
     for result in results:
         parts = result["subscales"] if len(result["subscales"]) > 1 else {}
         rows.append((result["system"], "weakest" if parts else "all", *figures(result)))
         rows += [("", f"  {name}", *figures(part)) for name, part in parts.items()]
-        remarks += [f"{result['system']}: {note}" for note in notes(result)]
     print_table(["System", "Subscale"], COLUMNS, rows)
-    for note in remarks + loaded.all_notes:
-        say(note)
+    for result in results:
+        remarks = notes(result)
+        if distance := result["hellinger"]:
+            remarks.append(
+                f"Hellinger distance to the crowd: mean {figure(distance['mean'], 3)}, "
+                f"root of summed squares {figure(distance['root_sum_squares'], 3)}."
+            )
+        for remark in remarks + (_details(result) if len(results) <= MOST_IN_FULL else []):
+            say(f"{result['system']}: {remark}")
+
+
+def _details(result: "Result") -> list[str]:
+    from scalewright.errors import count, some_of
+    from scalewright.report.words import percent
+
+    lines = []
+    for name, found in ("misses", result["surprising_misses"]), ("hits", result["surprising_hits"]):
+        if listed := ", ".join(f"{a['item']} ({percent(a['expected'])})" for a in found[:3]):
+            lines.append(f"Most surprising {name}, with the chance of being right: {listed}.")
+    if bands := result["by_difficulty"]["bands"]:
+        shares = ", ".join(percent(band["accuracy"]) for band in bands)
+        lines.append(f"Accuracy from the easiest items to the hardest: {shares}.")
+    if missing := result["missing_items"]:
+        lines.append(f"Unanswered: {some_of(missing)}.")
+    if removed := result["passed_over"]:
+        lines.append(f"Not scored: {count(len(removed), 'item')} that the build removed.")
+    return lines
+
+
+def _print_families(found: "Families") -> None:
+    from scalewright.report.words import figure, percent, points, size
+    from scalewright_site.cli.output import print_table
+
+    terms = [
+        (t["family"], t["term"], figure(t["estimate"], 3), figure(t["se"], 3))
+        for t in found["fits"]
+    ]
+    print_table(["Family", "Term"], ["Estimate", "SE"], terms)
+    rows = [
+        (
+            c["family"],
+            c["items"],
+            size(c["training_size"]),
+            percent(c["accuracy"], 1),
+            points(c["step"]),
+            points(c["cumulative"]),
+        )
+        for c in found["changes"]
+    ]
+    print_table(["Family", "Items"], ["Training size", "Accuracy", "Step", "Cumulative"], rows)

@@ -6,15 +6,19 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from django.conf import settings
+from django.core.files.base import ContentFile
 from django.db import transaction
 
 from annotations.actions import Refused, accounts, responses, studies
 from annotations.actions.items import upload_items
 from annotations.models import Participant, Study, User
+from scales.actions import systems
 from scales.actions.builds import start_build
 from scales.actions.publishing import publish
 from scales.models import Build
+from scales.releases import Terms
 from scalewright_site.demo.crowd import simulated_crowd, simulated_labels
+from scalewright_site.demo.systems import simulated_systems
 from scalewright_site.serving import Site
 
 FILES = Path(__file__).parent
@@ -41,7 +45,9 @@ def prepare(site: Site) -> None:
     admin, researcher = (User.objects.get(username=name) for name in (ADMIN, RESEARCHER))
     inference, reviews, still_open = researcher.studies.order_by("pk")[:3]
     for study in (reviews, inference):
-        publish(_finished(study.builds.earliest("pk"), site), actor=admin)
+        build = _finished(study.builds.earliest("pk"), site)
+        if not hasattr(build, "publication"):
+            _publish(build, admin, researcher, hidden=study == reviews)
 
     example = settings.HOME / "example-predictions.csv"
     _example_predictions().to_csv(example)
@@ -97,6 +103,16 @@ def _finished(build: Build, site: Site, patience: float = 120) -> Build:
         site.tend(0.1)
         build.job.refresh_from_db()
     return Build.objects.get(pk=build.pk)
+
+
+@transaction.atomic
+def _publish(build: Build, admin: User, researcher: User, *, hidden: bool) -> None:
+    about = "A program drew their answers, and the items are model-written and model-labelled."
+    publication = publish(build, Terms(licence="MIT", hidden=hidden, population=about), actor=admin)
+    table = simulated_systems(publication.load(), np.random.default_rng(3))
+    file = ContentFile(table.to_csv().encode(), "systems.csv")
+    for submission in systems.submit(publication, file, systems.Tags(), actor=researcher):
+        systems.edit(submission, listed=True, actor=researcher)
 
 
 def _example_predictions() -> pd.DataFrame:

@@ -1,0 +1,1 @@
+"""The JSON API for builds, published scales and systems."""

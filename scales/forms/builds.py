@@ -1,0 +1,101 @@
+from dataclasses import asdict, replace
+from typing import Any
+
+from django import forms
+
+from annotations.actions import MAX_NOTE
+from scales.actions.reviewing import Decision
+from scales.models import Build
+from scalewright import Policy
+from scalewright.irt.policy import THRESHOLDS
+
+
+def reason_field(help_text: str) -> forms.CharField:
+    return forms.CharField(
+        max_length=MAX_NOTE, widget=forms.Textarea({"rows": 2}), help_text=help_text
+    )
+
+
+class PolicyForm(forms.Form):
+    """A field for each threshold. One that is left blank takes its default."""
+
+    def __init__(
+        self, policy: Policy, initial: dict[str, Any] | None = None, **arguments: Any
+    ) -> None:
+        super().__init__(initial=asdict(policy) | (initial or {}), **arguments)
+        for name, default in asdict(Policy()).items():
+            title, meaning, _, low, high = THRESHOLDS[name]
+            kind: Any = forms.IntegerField if isinstance(default, int) else forms.FloatField
+            usual = "" if default is None else f" Default: {default}."
+            self.fields[name] = kind(
+                label=title,
+                help_text=meaning + usual,
+                required=False,
+                min_value=low,
+                max_value=high,
+            )
+
+    def thresholds(self) -> list[forms.BoundField]:
+        return [self[name] for name in THRESHOLDS]
+
+    def others(self) -> list[forms.BoundField]:
+        return [field for field in self if field.name not in THRESHOLDS]
+
+    def request(self) -> dict[str, Any]:
+        given = {k: v for k in THRESHOLDS if (v := self.cleaned_data[k]) is not None}
+        rest = {field.name: self.cleaned_data[field.name] for field in self.others()}
+        return rest | {"policy": replace(Policy(), **given)}
+
+
+class BuildForm(PolicyForm):
+    by_label = forms.BooleanField(
+        label="One subscale per gold label",
+        required=False,
+        help_text="Recognising one label is often a different ability from recognising another.",
+    )
+    exclude = forms.CharField(
+        label="Items to leave out",
+        required=False,
+        widget=forms.Textarea({"rows": 3}),
+        help_text="Optional: one item id per line.",
+    )
+
+    def clean_exclude(self) -> list[str]:
+        return [line.strip() for line in self.cleaned_data["exclude"].splitlines() if line.strip()]
+
+
+class RebuildForm(PolicyForm):
+    fresh = forms.BooleanField(
+        label="Use today's answers and key",
+        required=False,
+        help_text="Otherwise this build's snapshot is used, and only the thresholds can differ.",
+    )
+
+
+class OverruleForm(forms.Form):
+    """Offers only what would change something for this item."""
+
+    action = forms.ChoiceField(label="Decision", widget=forms.RadioSelect)
+    reason = reason_field("It goes in the audit log, and on the scale card if the key is public.")
+
+    def __init__(self, build: Build, item: str, labels: dict[str, str], **arguments: Any) -> None:
+        super().__init__(**arguments)
+        self.item, self.labels = item, list(labels)
+        removed = item in build.excluded or item in build.overruled("remove")
+        kept = item in build.overruled("keep")
+        choices = {
+            "keep": not kept and "Keep it, whatever the tests say",
+            "remove": not removed and "Remove it",
+            "reset": (kept or removed) and "Let the tests decide",
+            **{
+                str(at): f"Correct its gold label to “{text}”"
+                for at, text in enumerate(labels.values())
+            },
+        }
+        self.fields["action"].choices = [(k, text) for k, text in choices.items() if text]  # type: ignore[attr-defined]
+
+    def decision(self) -> Decision:
+        action, reason = self.cleaned_data["action"], self.cleaned_data["reason"]
+        if action.isdigit():
+            return Decision(self.item, "relabel", reason, self.labels[int(action)])
+        return Decision(self.item, action, reason)

@@ -1,0 +1,60 @@
+from typing import Any
+
+from django import forms
+from django.conf import settings
+
+from annotations.actions import MAX_NOTE
+from scales.actions.publishing import why_not_hidden
+from scales.actions.reviewing import finished
+from scales.models import Build, Publication
+
+
+class PublishForm(forms.Form):
+    hidden = forms.TypedChoiceField(
+        label="The key", widget=forms.RadioSelect, coerce=lambda choice: choice == "hidden"
+    )
+    licence = forms.CharField(
+        max_length=200,
+        help_text="Such as CC BY 4.0. It covers the items' text, so it must suit their source.",
+    )
+    citation = forms.CharField(
+        required=False,
+        max_length=MAX_NOTE,
+        widget=forms.Textarea({"rows": 2}),
+        help_text="How others should cite it. Blank for the title, version and year.",
+    )
+    population = forms.CharField(
+        label="Who the annotators were",
+        required=False,
+        max_length=MAX_NOTE,
+        widget=forms.Textarea({"rows": 2}),
+        help_text="Every percentile is among these people. Say where they came from, "
+        "and name nobody.",
+    )
+
+    def __init__(self, build: Build, **arguments: Any) -> None:
+        super().__init__(**arguments)
+        choices = {
+            "public": "Public: anyone can download the gold labels and score offline. This closes "
+            "the study.",
+            "hidden": f"Hidden: only this server scores, {settings.DAILY_SUBMISSIONS} times a day "
+            "for each account, with no feedback on single items.",
+        }
+        if reason := why_not_hidden(build):
+            del choices["hidden"]
+            self.fields["hidden"].help_text = f"It cannot be hidden. {reason}"
+        self.fields["hidden"].choices = choices  # type: ignore[attr-defined]
+        if (outcome := finished(build)).lost_many:
+            self.fields["accept_losses"] = forms.BooleanField(
+                label=f"I accept that {outcome.n_kept:,} of {outcome.n_items:,} items are left",
+                help_text="Over a third were lost, so the rest may test something narrower than "
+                "the study meant to.",
+            )
+
+
+class SupersedeForm(forms.Form):
+    by = forms.ModelChoiceField(Publication.objects.current(), label="The scale to use instead")
+
+    def __init__(self, publication: Publication, **arguments: Any) -> None:
+        super().__init__(**arguments)
+        self.fields["by"].queryset = Publication.objects.current().exclude(pk=publication.pk)  # type: ignore[attr-defined]

@@ -1,0 +1,101 @@
+"""What goes into the files of a published scale."""
+
+import json
+import secrets
+from dataclasses import dataclass, replace
+
+from django.utils import timezone
+
+from annotations.models import Participant, Study
+from scales.models import Build
+from scalewright.errors import count
+from scalewright.irt.records import Overrule, Release
+from scalewright.irt.scale import Scale
+from scalewright.tasks.items import Role
+
+Source = Participant.Source
+
+
+@dataclass(frozen=True, kw_only=True)
+class Terms:
+    """What an admin decides in publishing."""
+
+    licence: str
+    hidden: bool  # whether the key stays on the server
+    citation: str = ""
+    population: str = ""
+    accept_losses: bool = False
+
+
+def released(build: Build, scale: Scale, terms: Terms, version: int) -> Scale:
+    """The build's scale with its licence, its citation and what its card needs."""
+    today, people = timezone.localdate(), f"{build.n_respondents:,} {scale.population}"
+    left_out = [Overrule(item, "remove", "Left out by the researchers.") for item in build.excluded]
+    pool = set(map(str, scale.pool))
+    release = Release(
+        version=version,
+        date=today.isoformat(),
+        licence=terms.licence,
+        citation=terms.citation
+        or f"{scale.name}, version {version} ({today.year}). Scalewright scale.",
+        population=f"{people}. {terms.population}".strip(),
+        screening=_screening(build),
+        items_built_from=len(pool),
+        overrules=[overrule for overrule in left_out + build.overrules if overrule.item in pool],
+    )
+    return replace(scale, release=release)
+
+
+def disguised(
+    scale: Scale, texts: dict[str, dict[str, str]]
+) -> tuple[Scale, dict[str, dict[str, str]]]:
+    """Replace the ids, which can spell a label as SNLI's do, and the order, which can follow one.
+
+    Items without text have nothing but their ids to be known by, and keep them.
+    """
+    if not any(texts.values()):
+        return scale.renamed({item: str(item) for item in sorted(scale.asked, key=str)}), texts
+    shuffled = secrets.SystemRandom().sample(scale.asked, len(scale.asked))
+    # Another version numbers its items differently, and its ids must not pass for these.
+    prefix, digits = secrets.token_hex(2), len(str(len(shuffled)))
+    names = {item: f"i{prefix}-{at:0{digits}}" for at, item in enumerate(shuffled, start=1)}
+    return scale.renamed(names), {name: texts[str(item)] for item, name in names.items()}
+
+
+def items_file(scale: Scale, texts: dict[str, dict[str, str]]) -> str:
+    # Researchers often list their items label by label.
+    asked = secrets.SystemRandom().sample(scale.asked, len(scale.asked))
+    lines = [json.dumps({"item": item, **texts[str(item)]}, ensure_ascii=False) for item in asked]
+    return "\n".join(lines) + "\n"
+
+
+def _screening(build: Build) -> list[str]:
+    """Rules and counts alone: nothing here names a person or a check."""
+    lines, sources = [], build.sources
+    if n := sources.get(Source.LINK):
+        lines += [f"{n:,} answered on this site.", *_rules(build.study)]
+    if n := sources.get(Source.UPLOAD):
+        lines.append(f"{n:,} answered elsewhere, under screening that this site did not see.")
+    if n := sources.get(Source.SIMULATED):
+        lines.append(f"{n:,} are simulated, and not people.")
+    return lines + [
+        f"Left out: {len(names):,} ({why})." for why, names in build.people_left_out.items()
+    ]
+
+
+def _rules(study: Study) -> list[str]:
+    lines = []
+    if study.countries:
+        lines.append(f"Country, as they declared it: {', '.join(study.countries)}.")
+    if study.min_approval_rate:
+        lines.append(f"Approval rate, as they declared it: {study.min_approval_rate}% or more.")
+    if study.has_study_rules:
+        lines.append("Entry depended on which other studies they had taken part in.")
+    if study.items.in_use(Role.SCREENING).exists():
+        needed = (
+            count(study.screening_pass, "right answer") if study.screening_pass else "full marks"
+        )
+        lines.append(f"They took a screening test, which needed {needed}.")
+    if study.checks_each != 0 and study.items.in_use(Role.CHECK).exists():
+        lines.append(f"They met attention checks, and could fail {study.checks_allowed or 'none'}.")
+    return lines
