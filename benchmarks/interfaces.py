@@ -2,8 +2,9 @@
 
     python benchmarks/interfaces.py [RESPONDENTS ...]
 
-The simulated crowd labels 90 items, 30 for each of three labels, and 6 of them are flawed. Site
-figures are server time on SQLite, through Django's test client.
+The simulated crowd labels 90 items, 30 for each of three labels, and 6 of them are flawed. There
+is a system, with probabilities, for every 50 people. Site figures are server time on SQLite,
+through Django's test client.
 """
 
 import io
@@ -42,7 +43,12 @@ def write_crowd(folder, n):
     key = pd.Series(np.repeat(LABELS, 30), answers.columns.rename("item"), name="gold")
     answers.to_csv(folder / "crowd.csv")
     key.to_csv(folder / "key.csv")
-    answers.iloc[0].rename("label").rename_axis("item").to_csv(folder / "system.csv")
+    chances = pd.DataFrame(rng.dirichlet([1, 1, 1], 90 * (n // 50)), columns=LABELS)
+    system = np.repeat(np.arange(n // 50), 90)
+    systems = chances.assign(item=np.resize(key.index, len(system)), system=system)
+    systems = systems.assign(family=system % 2, training_size=1000 * (system + 1))
+    systems.to_csv(folder / "systems.csv", index=False)
+    systems[:90].to_csv(folder / "system.csv", index=False)
     return answers, key
 
 
@@ -53,7 +59,7 @@ def measure(folder, n):
     from annotations.actions.accounts import ensure_account
     from annotations.actions.items import upload_items
     from annotations.models import Study
-    from scales.models import Build
+    from scales.models import Build, Submission
     from scales.tasks import run_build
 
     seconds = {}
@@ -78,6 +84,11 @@ def measure(folder, n):
         scale = scalewright.build(answers, key=key, by="label").scale
     with timing("library: score the whole crowd"):
         scale.score(answers)
+    with timing("library: assess one system"):
+        scalewright.assess(scale, folder / "system.csv").results()
+    with timing("library: assess the systems, and their families"):
+        found = scalewright.assess(scale, folder / "systems.csv")
+        assert len(found.results()) > 1 < len(found.growth.fits)
     with timing("command: build"):
         command("build", "crowd.csv", "--key", "key.csv", "--by", "label", "--out", ".")
     with timing("command: score"):
@@ -97,9 +108,21 @@ def measure(folder, n):
         run_build(Build.objects.latest("pk").job_id)
     with timing("site: the build's page"):
         client.get(build)
-    published = client.post(build + "publish/").url
-    with timing("site: score"):
-        assert "Result for" in upload(published, "system.csv").text
+    with timing("site: an item's page"):
+        assert client.get(build + "item/?id=q0").status_code == 200
+    build = client.post(build + "item/?id=q0", {"action": "remove", "reason": "To time it"}).url
+    with timing("site: the worker's build, after an overrule"):
+        run_build(Build.objects.latest("pk").job_id)
+    published = client.post(build + "publish/", {"licence": "MIT", "hidden": "public"}).url
+    with timing("site: score one system, and show it"):
+        assert "Hellinger" in client.get(upload(published + "score/", "system.csv").url).text
+    with timing("API: score the systems"):
+        assert upload(f"/api{published}score", "systems.csv").json()["families"]
+    upload(published + "score/", "systems.csv")
+    Submission.objects.update(listed=True)
+    for name, page in ("the leaderboard", ""), ("the families", "families/"):
+        with timing(f"site: {name}"):
+            assert client.get(published + page).status_code == 200
     return seconds
 
 

@@ -6,14 +6,9 @@ from dataclasses import dataclass, replace
 
 from django.utils import timezone
 
-from annotations.models import Participant, Study
 from scales.models import Build
-from scalewright.errors import count
 from scalewright.irt.records import Overrule, Release
 from scalewright.irt.scale import Scale
-from scalewright.tasks.items import Role
-
-Source = Participant.Source
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,7 +34,7 @@ def released(build: Build, scale: Scale, terms: Terms, version: int) -> Scale:
         citation=terms.citation
         or f"{scale.name}, version {version} ({today.year}). Scalewright scale.",
         population=f"{people}. {terms.population}".strip(),
-        screening=_screening(build),
+        screening=build.screening,
         items_built_from=len(pool),
         overrules=[overrule for overrule in left_out + build.overrules if overrule.item in pool],
     )
@@ -67,35 +62,3 @@ def items_file(scale: Scale, texts: dict[str, dict[str, str]]) -> str:
     asked = secrets.SystemRandom().sample(scale.asked, len(scale.asked))
     lines = [json.dumps({"item": item, **texts[str(item)]}, ensure_ascii=False) for item in asked]
     return "\n".join(lines) + "\n"
-
-
-def _screening(build: Build) -> list[str]:
-    """Rules and counts alone: nothing here names a person or a check."""
-    lines, sources = [], build.sources
-    if n := sources.get(Source.LINK):
-        lines += [f"{n:,} answered on this site.", *_rules(build.study)]
-    if n := sources.get(Source.UPLOAD):
-        lines.append(f"{n:,} answered elsewhere, under screening that this site did not see.")
-    if n := sources.get(Source.SIMULATED):
-        lines.append(f"{n:,} are simulated, and not people.")
-    return lines + [
-        f"Left out: {len(names):,} ({why})." for why, names in build.people_left_out.items()
-    ]
-
-
-def _rules(study: Study) -> list[str]:
-    lines = []
-    if study.countries:
-        lines.append(f"Country, as they declared it: {', '.join(study.countries)}.")
-    if study.min_approval_rate:
-        lines.append(f"Approval rate, as they declared it: {study.min_approval_rate}% or more.")
-    if study.has_study_rules:
-        lines.append("Entry depended on which other studies they had taken part in.")
-    if study.items.in_use(Role.SCREENING).exists():
-        needed = (
-            count(study.screening_pass, "right answer") if study.screening_pass else "full marks"
-        )
-        lines.append(f"They took a screening test, which needed {needed}.")
-    if study.checks_each != 0 and study.items.in_use(Role.CHECK).exists():
-        lines.append(f"They met attention checks, and could fail {study.checks_allowed or 'none'}.")
-    return lines

@@ -1,10 +1,12 @@
 """Compare the systems on a published scale: its leaderboard, and family against family."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import cast
 
 from django.contrib.auth.models import AnonymousUser
+from scipy.special import ndtr
 
 from annotations.models import User
 from scales.models import Publication
@@ -12,7 +14,9 @@ from scalewright.evaluation.growth import families_of
 from scalewright.evaluation.ranking import ranks
 from scalewright.evaluation.results import Families, rounded
 from scalewright.irt.curves import chance_right
+from scalewright.irt.scale import Scale
 
+MEDIAN_PERSON = "Median person"
 MOST_COMPARED = 400
 
 
@@ -25,6 +29,7 @@ class Entry:
     tied: bool = False
     system: str
     owner: str | None = None
+    had_key: bool = False  # a hidden one, by managing its study
     family: str | None = None
     training_size: float | None = None
     theta: float
@@ -34,9 +39,9 @@ class Entry:
     percentile: float
     percentile_low: float | None = None
     percentile_high: float | None = None
-    accuracy: float
+    accuracy: float | None = None
     beyond: bool = False
-    hellinger: float | None = None  # the mean
+    hellinger: float | None = None  # the mean, if every item had probabilities
 
 
 def leaderboard(publication: Publication) -> list[Entry]:
@@ -47,7 +52,9 @@ def leaderboard(publication: Publication) -> list[Entry]:
     sharing, entries = Counter(places), []
     for submission, rank in zip(listed, places, strict=True):
         figures = {k: v for k, v in submission.headline.items() if k in Entry.__annotations__}
-        figures["hellinger"] = figures["hellinger"] and figures["hellinger"]["mean"]
+        distance = figures.pop("hellinger")
+        if distance and distance["items"] == submission.headline["answered"]:
+            figures["hellinger"] = distance["mean"]
         entries.append(
             Entry(
                 id=submission.pk,
@@ -55,16 +62,22 @@ def leaderboard(publication: Publication) -> list[Entry]:
                 tied=sharing[rank] > 1,
                 system=submission.name,
                 owner=submission.owner.username,
+                had_key=submission.had_key,
                 family=submission.family or None,
                 training_size=submission.training_size,
                 **figures,
             )
         )
-    chances = chance_right(0.0, *publication.load().items[["a", "b", "c"]].to_numpy().T)
-    median = Entry(
-        system="Median person", theta=0, percentile=50, accuracy=round(float(chances.mean()), 3)
-    )
-    return sorted([median, *entries], key=lambda entry: -entry.theta)
+    return sorted([*_people(publication.load()), *entries], key=lambda entry: -entry.theta)
+
+
+def _people(scale: Scale) -> Iterator[Entry]:
+    chances = chance_right(0.0, *scale.items[["a", "b", "c"]].to_numpy().T)
+    yield Entry(system=MEDIAN_PERSON, theta=0, percentile=50, accuracy=round(chances.mean(), 3))
+    # Systems are ranked by their weakest subscale, and few people reach the median on all of them.
+    if (theta := scale.median_weakest) is not None:
+        name = f"{MEDIAN_PERSON}, by their weakest subscale"
+        yield Entry(system=name, theta=round(theta, 2), percentile=round(100 * ndtr(theta), 1))
 
 
 def families(publication: Publication, user: User | AnonymousUser) -> Families | None:

@@ -14,13 +14,14 @@ from annotations.analysis.tally import Tally
 from annotations.models import Answer, Job, Study, User
 from annotations.models.items import current_key
 from scales.models.builds import OUTCOME, Build
+from scales.screening import screening
 from scales.snapshots import Snapshot
 from scalewright import Policy
 from scalewright.errors import some_of
 from scalewright.irt.records import Overrule, Progress
 from scalewright.tasks.items import Role
 
-_WITH_THE_SNAPSHOT = ("snapshot", "sources", "people_left_out", "items_left_out")
+_WITH_THE_SNAPSHOT = ("snapshot", "sources", "screening", "people_left_out", "items_left_out")
 
 
 @transaction.atomic
@@ -34,7 +35,7 @@ def start_build(
 ) -> Build:
     """Queue a build of today's answers."""
     study = lock_study(study, actor)
-    _require_answers(study, by_label)
+    _require_answers(study)
     names = set(study.items.filter(role=Role.TEST).values_list("name", flat=True))
     if unknown := [name for name in exclude if name not in names]:
         raise Refused(f"Cannot exclude {some_of(unknown)}: the study has no such item.")
@@ -46,6 +47,7 @@ def start_build(
 def rebuild(
     parent: Build,
     *,
+    by_label: bool | None = None,
     policy: Policy | None = None,
     overrules: Sequence[Overrule] | None = None,
     excluded: Sequence[str] | None = None,
@@ -56,7 +58,7 @@ def rebuild(
     study = lock_study(parent.study, actor)
     overrules = parent.overrules if overrules is None else overrules
     if fresh:
-        _require_answers(study, parent.by_label)
+        _require_answers(study)
         gold = current_key(study).gold
         overrules = [o for o in overrules if o.label in ("", gold.get(o.item))]
         answers: dict[str, Any] = {"key": study.keys.last()}
@@ -69,24 +71,24 @@ def rebuild(
         parent,
         policy or Policy(**parent.policy),
         actor,
-        by_label=parent.by_label,
+        by_label=parent.by_label if by_label is None else by_label,
         excluded=parent.excluded if excluded is None else list(excluded),
         decisions=[asdict(overrule) for overrule in overrules],
         **answers,
     )
 
 
-def _require_answers(study: Study, by_label: bool) -> None:
+def _require_answers(study: Study) -> None:
     if not Answer.objects.filter(participant__in=study.annotators).exists():
         raise Refused("There are no answers to build from yet.")
-    if by_label and not current_key(study).gold:
-        raise Refused("Splitting by label needs gold labels. Upload a key, or key by the crowd.")
 
 
 def _queue(
     study: Study, parent: Build | None, policy: Policy, actor: User, **request: Any
 ) -> Build:
     """Asking again for a build that is under way returns it."""
+    if request["by_label"] and not (request["key"] and request["key"].gold):
+        raise Refused("Splitting by label needs gold labels. Upload a key, or key by the crowd.")
     request |= {"parent": parent, "policy": asdict(policy), "is_fresh": "snapshot" not in request}
     asked = {name: value for name, value in request.items() if name not in _WITH_THE_SNAPSHOT}
     for other in study.builds.filter(job__state__in=Job.PENDING).defer("snapshot"):
@@ -115,11 +117,12 @@ def carry_out(job_id: int, run: jobs.Run) -> None:
         answers, items = tally.gradable(tally.counted)
         if items.empty:
             raise Refused("No test item has a gold label. Set some, or key the items by the crowd.")
-        sources = tally.people["source"].loc[answers["person"].unique()]
+        sources = dict(Counter(tally.people["source"].loc[answers["person"].unique()]))
         row.filter(snapshot=None).update(
             snapshot=Snapshot.of(answers, items, tally.key.labels).dumps(),
-            sources=dict(Counter(sources)),
-            people_left_out=tally.left_out(),
+            sources=sources,
+            screening=screening(build.study, sources, left_out := tally.left_out()),
+            people_left_out=left_out,
             items_left_out=tally.items_left_out(items["name"]),
         )
         build = row.get()

@@ -9,11 +9,13 @@ from botocore.exceptions import BotoCoreError, ClientError
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from annotations.actions import Refused, audit, lock_study, note, require_admin
 from annotations.actions.studies import close_study
 from annotations.models import User
+from annotations.models.items import current_key
 from scales import releases
 from scales.actions.reviewing import finished
 from scales.models import Build, Publication
@@ -21,6 +23,7 @@ from scales.releases import Terms
 from scalewright.errors import some_of
 from scalewright.formats.scales import dumps
 from scalewright.irt.scale import Scale
+from scalewright.tasks.items import Role
 
 logger = logging.getLogger(__name__)
 
@@ -34,11 +37,19 @@ def publishable_scale(build: Build) -> Scale:
             "This scale cannot be published: every item has the same gold label, so a system "
             "that always gives it would score full marks."
         )
+    # Publishing is for good, so what the study has since set right must not go out as it was.
+    in_use = set(build.study.items.in_use(Role.TEST).values_list("name", flat=True))
+    cure = "Build again, with today's answers and key."
+    if gone := [item for item in scale.asked if item not in in_use]:
+        raise Refused(f"Since this build, the study has dropped {some_of(gone)}. {cure}")
+    today, then = current_key(build.study).gold, scale.key.gold if scale.key else {}
+    if changed := [item for item, label in then.items() if today.get(item) != label]:
+        raise Refused(f"Since this build, the gold label of {some_of(changed)} has changed. {cure}")
     return scale
 
 
 def why_not_hidden(build: Build) -> str | None:
-    if publishable_scale(build).key is None:
+    if finished(build).key is None:
         return "This scale has no gold labels, so the server has nothing to grade by."
     if public := Publication.objects.filter(build__study=build.study, hidden=False).last():
         return f"Version {public.version} has already made this study's key public."
@@ -52,13 +63,16 @@ def publish(build: Build, terms: Terms, *, actor: User) -> Publication:
     study = lock_study(build.study, actor)
     earlier = Publication.objects.filter(build__study=study)
     if already := earlier.filter(build=build).first():
-        if already.hidden != terms.hidden:
+        release = already.load().release
+        same = release and (already.hidden, release.licence) == (
+            terms.hidden,
+            terms.licence.strip(),
+        )
+        if not same or already.withdrawn_at:
             raise Refused(f"{build} is already published, and a version never changes.")
-        return already
-    terms, version = _checked(build, terms), earlier.count() + 1
-    scale, texts = releases.released(build, publishable_scale(build), terms, version), build.texts()
-    if lost := [item for item in scale.asked if str(item) not in texts]:
-        raise Refused(f"{some_of(lost)}: no longer among the study's test items. Build again.")
+        return already  # a double click
+    scale, terms, version = publishable_scale(build), _checked(build, terms), earlier.count() + 1
+    scale, texts = releases.released(build, scale, terms, version), build.texts()
     if terms.hidden:
         scale, texts = releases.disguised(scale, texts)
     else:
@@ -84,7 +98,8 @@ def publish(build: Build, terms: Terms, *, actor: User) -> Publication:
         },
         published_by=actor,
     )
-    earlier.current().exclude(pk=publication.pk).update(superseded_by=publication)
+    lacks_a_successor = Q(superseded_by=None) | Q(superseded_by__withdrawn_at__isnull=False)
+    earlier.filter(lacks_a_successor, version__lt=version).update(superseded_by=publication)
     done = f"published build {build.pk} as version {version}, under {terms.licence}, with a "
     done += "hidden key" if terms.hidden else "public key"
     if finished(build).lost_many:
@@ -94,7 +109,6 @@ def publish(build: Build, terms: Terms, *, actor: User) -> Publication:
 
 
 def _checked(build: Build, terms: Terms) -> Terms:
-    publishable_scale(build)
     if (outcome := finished(build)).lost_many and not terms.accept_losses:
         raise Refused(
             f"This build lost {outcome.n_items - outcome.n_kept:,} of its {outcome.n_items:,} "

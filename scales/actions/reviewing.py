@@ -54,11 +54,13 @@ def overrule(build: Build, decisions: Sequence[Decision], *, actor: User) -> Bui
                 f"'{item}' has no curve, so it cannot be kept. {fate.removal.explanation}"
             )
         label = _relabel(build, study, item, decision.label, actor) if decision.label else ""
-        if action != "relabel" and item in excluded:
+        earlier = standing.pop((item, bool(label)), None)
+        if not label and item in excluded:
             excluded.remove(item)
-        if action == "reset":
-            standing.pop((item, False), None)
-        else:
+        elif action == "reset" and not earlier:
+            raise Refused(f"Nobody has kept or removed '{item}', so there is nothing to undo.")
+        is_restored = label and build.key and build.key.as_key().given.get(item) == label
+        if action != "reset" and not is_restored:
             standing[item, bool(label)] = Overrule(item, action, reason, label)
         log.append((action, f"{_DONE[action]} '{item}'{label and f' as {label}'}", reason))
 
@@ -82,7 +84,7 @@ def _relabel(build: Build, study: Study, item: str, label: str, actor: User) -> 
     if (label := current_key(study).gold[item]) not in key.labels:
         raise Refused(f"'{label}' was not a label when {build} was made.")
     if label == key.given.get(item):
-        raise Refused(f"'{label}' is already the gold label of '{item}'.")
+        raise Refused(f"'{label}' is already the gold label of '{item}' in {build}.")
     return label
 
 

@@ -5,6 +5,8 @@ import math
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
+import numpy as np
+import pandas as pd
 from django.conf import settings
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
@@ -14,10 +16,12 @@ import scalewright
 from annotations.actions import Refused, audit, storable
 from annotations.models import User
 from scales.models import Attempt, Publication, Submission
+from scales.standings import MEDIAN_PERSON
 from scalewright.errors import count, some_of
 from scalewright.evaluation.results import Estimate, Result
 from scalewright.formats.files import Source
 from scalewright.formats.tags import training_size
+from scalewright.tasks.key import plain
 
 MAX_SYSTEMS = 200
 MAX_NAME = 200
@@ -48,16 +52,18 @@ def try_out(publication: Publication, file: Source, tags: Tags) -> list[Result]:
 
 def submit(publication: Publication, file: Source, tags: Tags, *, actor: User) -> list[Submission]:
     """Score every system in the file and keep the results, private, or refuse them all."""
-    submissions = []
+    submissions, had_key = [], publication.hidden and publication.is_managed_by(actor)
     for result in _grade(publication, file, tags):
-        submission = Submission(publication=publication, owner=actor, graded=json.dumps(result))
+        submission = Submission(
+            publication=publication, owner=actor, had_key=had_key, graded=json.dumps(result)
+        )
         _describe(submission, result["system"], result["family"] or "", result["training_size"])
         shown = submission.result()
         figures = (*Estimate.__annotations__, "subscale", "hellinger")
         submission.headline = {name: value for name, value in shown.items() if name in figures}
         submissions.append(submission)
     with transaction.atomic():
-        if publication.hidden:
+        if publication.hidden and not had_key:
             _spend_attempts(publication, len(submissions), actor)
         return Submission.objects.bulk_create(submissions)
 
@@ -77,6 +83,11 @@ def _grade(publication: Publication, file: Source, tags: Tags) -> list[Result]:
         )
     if tags.name.strip() and n_systems > 1:
         raise Refused(f"This file names its own {n_systems} systems, so leave the name blank.")
+    if publication.hidden and predictions.probabilities is not None:
+        # The distance over a few items would give the crowd's labels for them.
+        blank = pd.Series(np.isnan(predictions.probabilities[:, 0]))
+        if blank.groupby(predictions.rows).nunique().max() > 1:
+            raise Refused("On a hidden key, give probabilities for every item or for none.")
 
     results = scalewright.assess(scale, predictions).results(items=True)
     for result in results:
@@ -111,6 +122,8 @@ def _describe(submission: Submission, name: str, family: str, size: float | None
             )
     if not name.strip():
         raise Refused("Give the system a name.")
+    if plain(name).startswith(plain(MEDIAN_PERSON)):
+        raise Refused(f"“{MEDIAN_PERSON}” is a row of every leaderboard. Choose another name.")
     submission.name, submission.family, submission.training_size = (
         name.strip(),
         family.strip(),
@@ -130,8 +143,6 @@ def _recent_attempts(publication: Publication, user: User) -> list[Attempt]:
 
 
 def _spend_attempts(publication: Publication, wanted: int, actor: User) -> None:
-    if publication.is_managed_by(actor):
-        return
     User.objects.select_for_update(no_key=True).get(pk=actor.pk)  # their uploads take turns
     recent, limit = _recent_attempts(publication, actor), settings.DAILY_SUBMISSIONS
     rule = f"A hidden key scores {count(limit, 'system')} for each account in 24 hours"

@@ -65,6 +65,7 @@ class Start(Strict):
 
 
 class Again(Strict):
+    by_label: bool | None = None
     policy: Policy | None = Field(None, description="In place of the build's whole policy.")
     fresh: bool = Field(False, description="Use today's answers and key, not the snapshot.")
 

@@ -89,7 +89,7 @@ def edit_system(request: AuthenticatedRequest, system_id: int, changes: Changes)
     """Rename or tag a system, or put it on or off the leaderboard."""
     sent = dict(changes)
     if isinstance(changes.training_size, float):
-        sent["training_size"] = f"{changes.training_size:.15e}"  # or 1.125 would be read as 1,125
+        sent["training_size"] = f"{changes.training_size:.15e}"  # as text, 1.125 is ambiguous
     return systems.edit(find_system(request, system_id), **sent, actor=request.user)
 
 

@@ -17,7 +17,13 @@ def reason_field(help_text: str) -> forms.CharField:
 
 
 class PolicyForm(forms.Form):
-    """A field for each threshold. One that is left blank takes its default."""
+    """How to split the items, and each threshold. One that is left blank takes its default."""
+
+    by_label = forms.BooleanField(
+        label="One subscale per gold label",
+        required=False,
+        help_text="Recognising one label is often a different ability from recognising another.",
+    )
 
     def __init__(
         self, policy: Policy, initial: dict[str, Any] | None = None, **arguments: Any
@@ -48,11 +54,6 @@ class PolicyForm(forms.Form):
 
 
 class BuildForm(PolicyForm):
-    by_label = forms.BooleanField(
-        label="One subscale per gold label",
-        required=False,
-        help_text="Recognising one label is often a different ability from recognising another.",
-    )
     exclude = forms.CharField(
         label="Items to leave out",
         required=False,
@@ -68,7 +69,7 @@ class RebuildForm(PolicyForm):
     fresh = forms.BooleanField(
         label="Use today's answers and key",
         required=False,
-        help_text="Otherwise this build's snapshot is used, and only the thresholds can differ.",
+        help_text="Otherwise the new build has the same answers and key as this one.",
     )
 
 

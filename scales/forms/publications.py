@@ -43,6 +43,11 @@ class PublishForm(forms.Form):
         if reason := why_not_hidden(build):
             del choices["hidden"]
             self.fields["hidden"].help_text = f"It cannot be hidden. {reason}"
+        elif not build.study.has_text:
+            self.fields["hidden"].help_text = (
+                "These items have no text, so their ids are published even with a hidden key. "
+                "Ids that spell a label, as SNLI's do, would give it away."
+            )
         self.fields["hidden"].choices = choices  # type: ignore[attr-defined]
         if (outcome := finished(build)).lost_many:
             self.fields["accept_losses"] = forms.BooleanField(

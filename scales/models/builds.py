@@ -7,7 +7,7 @@ from pydantic import TypeAdapter
 
 from annotations.models import Job, KeyVersion, Study, User
 from scalewright.irt import building
-from scalewright.irt.records import Overrule
+from scalewright.irt.records import Overrule, Verdict
 from scalewright.tasks.key import Key
 
 OUTCOME = TypeAdapter(building.Build)
@@ -22,6 +22,8 @@ class BuildQuerySet(models.QuerySet["Build"]):
         later = Build.objects.filter(study=models.OuterRef("study"), pk__gte=models.OuterRef("pk"))
         published = later.exclude(publication=None)
         rebuilt = later.filter(parent=models.OuterRef("pk")).exclude(job__state=Job.State.FAILED)
+        # A trial that lost the scale is no reason to forget the build that had one.
+        rebuilt = rebuilt.filter(verdict__in=["", Verdict.USABLE, models.OuterRef("verdict")])
         finished = self.filter(declined="").exclude(verdict="")
         return finished.filter(~models.Exists(published), ~models.Exists(rebuilt))
 
@@ -53,6 +55,7 @@ class Build(models.Model):
     # By reason. The pseudonyms say who is missing from the snapshot, and nothing of who is in it.
     people_left_out = models.JSONField(default=dict)
     items_left_out = models.JSONField(default=dict)
+    screening = models.JSONField(default=list)  # sentences, as true when the snapshot was taken
     software = models.CharField(max_length=200, blank=True)
     verdict = models.CharField(max_length=40, blank=True)
     result = models.TextField(blank=True)  # JSON, as text: PostgreSQL's own would reorder keys
@@ -68,6 +71,10 @@ class Build(models.Model):
     @cached_property
     def outcome(self) -> building.Build | None:
         return OUTCOME.validate_json(self.result) if self.result else None
+
+    @cached_property
+    def successors(self) -> list["Build"]:
+        return list(self.rebuilds.only("parent").order_by("pk"))
 
     @property
     def overrules(self) -> list[Overrule]:

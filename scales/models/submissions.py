@@ -29,6 +29,7 @@ class Submission(models.Model):
     family = models.CharField(max_length=200, blank=True)
     training_size = models.FloatField(null=True)
     listed = models.BooleanField(default=False)
+    had_key = models.BooleanField(default=False)  # a hidden one, by managing its study
     graded = models.TextField()  # the whole result as JSON, which a hidden key must keep back
     headline = models.JSONField()  # the few figures of `result` that lists show
     created_at = models.DateTimeField(auto_now_add=True)

@@ -1,3 +1,5 @@
+"""Look-ups that pages and API routes share. What a user may not see is a 404."""
+
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 

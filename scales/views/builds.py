@@ -60,7 +60,7 @@ def start(request: AuthenticatedRequest, study_id: int) -> HttpResponse:
 
 def again(request: AuthenticatedRequest, build_id: int) -> HttpResponse:
     build = find_build(request, build_id)
-    form = RebuildForm(Policy(**build.policy), **bound(request))
+    form = RebuildForm(Policy(**build.policy), {"by_label": build.by_label}, **bound(request))
     if form.is_valid():
         with errors_to(form):
             return redirect(builds.rebuild(build, **form.request(), actor=request.user))
@@ -71,7 +71,7 @@ def again(request: AuthenticatedRequest, build_id: int) -> HttpResponse:
 
 def detail(request: AuthenticatedRequest, build_id: int) -> HttpResponse:
     build = find_build(request, build_id)
-    context: dict[str, object] = {"build": build, "rebuilds": build.rebuilds.only("pk", "parent")}
+    context: dict[str, object] = {"build": build}
     if build.outcome:
         context["report"] = report_of(build)
         if build.parent and build.parent.outcome:

@@ -58,6 +58,7 @@ def detail(request: HttpRequest, publication: Publication) -> HttpResponse:
         "publication": publication,
         "scale": scale,
         "page": page,
+        "has_entries": any(entry.id for entry in page),
         "card": scale_card(scale, hidden=publication.hidden),
         "layouts": list(LAYOUTS),
         "has_key": not publication.hidden or publication.is_managed_by(request.user),

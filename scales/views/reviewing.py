@@ -54,7 +54,6 @@ def item(request: AuthenticatedRequest, build_id: int) -> HttpResponse:
         "form": form,
         "overrules": [overrule for overrule in build.overrules if overrule.item == name],
         "reports": build.study.reports.filter(item__name=name),
-        "rebuilds": build.rebuilds.only("pk", "parent"),
         "previous": order[at - 1] if at else None,
         "next": order[at + 1] if at + 1 < len(order) else None,
     }

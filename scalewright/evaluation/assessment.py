@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from scalewright.errors import InputError
 from scalewright.evaluation.divergences import hellinger_by_row
 from scalewright.evaluation.growth import Growth, growth
 from scalewright.evaluation.logistic import logistic_fits
@@ -15,6 +16,7 @@ from scalewright.formats.tags import TAGS, TagsLike, as_tags, require_systems
 from scalewright.irt.curves import chance_right
 from scalewright.irt.responses import Floats, Ints
 from scalewright.irt.scale import Scale
+from scalewright.irt.scoring import unknown_items
 from scalewright.tasks.answers import Predictions
 
 SURPRISES = 5
@@ -42,7 +44,14 @@ class Assessment:
         distances = self._distances[~np.isnan(self._distances)]
         rows = self._rows[~np.isnan(self._distances)]
         n, total, squares = (np.bincount(rows, distances**k, len(tags)) for k in range(3))
+        note = self._headline["note"] + f" {self._given.note}".rstrip()
+        if self._given.probabilities is not None and not self.scale.votes:
+            note = (
+                note
+                + " This scale does not hold the crowd's labels, so there is no Hellinger score."
+            )
         return self._headline.assign(
+            note=note.str.strip(),
             **{name: tags[name].to_numpy() for name in TAGS},
             hellinger_items=n.astype(int),
             hellinger_mean=total / np.where(n, n, np.nan),
@@ -66,7 +75,7 @@ class Assessment:
             "system": given.respondents[self._rows],
             "item": ids[self._columns],
             "subscale": items["subscale"].to_numpy()[self._columns],
-            "difficulty": items["b"].to_numpy()[self._columns],
+            "difficulty": self.scale.difficulties.to_numpy()[self._columns],
             "label": label,
             "gold": gold,
             "correct": values == 1 if label is None else label == gold,
@@ -88,16 +97,16 @@ class Assessment:
     @cached_property
     def by_difficulty(self) -> pd.DataFrame:
         """By system, logit P(correct) = `intercept` + `slope` · difficulty. NaN if undetermined."""
-        design = np.column_stack([np.ones(len(self._rows)), self.items["difficulty"]])
-        correct = self.items["correct"].to_numpy(dtype=float)
-        fits = logistic_fits(design, correct, self._rows, len(self.scores))
+        answers = self.items.dropna(subset="difficulty")
+        design = np.column_stack([np.ones(len(answers)), answers["difficulty"]])
+        correct, rows = answers["correct"].to_numpy(dtype=bool), self._rows[answers.index]
+        fits = logistic_fits(design, correct, rows, len(self.scores))
         return pd.DataFrame(fits, self.scores.index, ["intercept", "slope"])
 
     @cached_property
     def growth(self) -> Growth:
         """Family against family, for the systems that have a family and a training size."""
-        tags = {name: self.scores[name].to_numpy()[self._rows] for name in TAGS}
-        return growth(self.scale, self.items.assign(**tags))
+        return growth(self.scale, self.scores, self.items["correct"].to_numpy(dtype=bool))
 
     def results(self, *, items: bool = False) -> list[Result]:
         """Everything about each system, as JSON holds it. `items` adds every answer."""
@@ -121,18 +130,19 @@ class Assessment:
         place = asked.get_indexer(self._ids)[given.columns]
         unanswered = np.ones((n, len(asked)), dtype=bool)
         unanswered[given.rows[place >= 0], place[place >= 0]] = False
-        is_known = self._ids.isin(pool)[given.columns]
-
-        def ids_where(which: Any) -> list[list[str]]:
-            return _grouped(self._ids[given.columns[which]].tolist(), given.rows[which], n)
-
+        unknown, removed = (
+            unknown_items(given, pool),
+            self._ids.isin(pool)[given.columns] & (place < 0),
+        )
         rows, columns = np.nonzero(unanswered)
         extent = {"difficulty_range": self.scale.difficulty_range}
         curves = zip(rows_of(self.by_difficulty), self._bands(), strict=True)
         return {
             "missing_items": _grouped(asked[columns].tolist(), rows, n),
-            "unknown_items": ids_where(~is_known),
-            "passed_over": ids_where(is_known & (place < 0)),
+            "unknown_items": [unknown.get(row, []) for row in range(n)],
+            "passed_over": _grouped(
+                self._ids[given.columns[removed]].tolist(), given.rows[removed], n
+            ),
             "by_difficulty": [fit | extent | {"bands": bands} for fit, bands in curves],
             "surprising_misses": self._by_system(self.surprising_misses),
             "surprising_hits": self._by_system(self.surprising_hits),
@@ -140,8 +150,8 @@ class Assessment:
 
     def _bands(self) -> list[list[Any]]:
         """Accuracy on each fifth of the items, from the easiest to the hardest."""
-        rank = self.scale.items["b"].rank(method="first").to_numpy() - 1
-        band = (BANDS * rank // len(rank))[self._columns]
+        rank = self.scale.difficulties.rank(method="first") - 1
+        band = (BANDS * rank // rank.count()).to_numpy()[self._columns]  # NaN joins no group
         answers = self.items[["difficulty"]].assign(
             accuracy=self.items["correct"], median_person=self._chance(0.0)
         )
@@ -163,9 +173,9 @@ class Assessment:
         return hellinger_by_row(given.probabilities[self._own], crowd[self._columns])
 
     def _surprises(self, *, correct: bool) -> pd.DataFrame:
-        answers = self.items[(self.items["correct"] == correct) & self.items["expected"].notna()]
-        expected, rows = answers["expected"].to_numpy(), self._rows[answers.index]
-        order = np.lexsort([expected if correct else -expected, rows])
+        chance = self.items["expected"] if correct else 1 - self.items["expected"]
+        answers = self.items[(self.items["correct"] == correct) & (chance < 0.5)]
+        order = np.lexsort([chance.to_numpy()[answers.index], rows := self._rows[answers.index]])
         return answers.iloc[order].groupby(rows[order]).head(SURPRISES)
 
     def _by_system(self, answers: pd.DataFrame) -> list[list[Any]]:
@@ -190,11 +200,13 @@ def assess(scale: Scale, predictions: PredictionsLike, tags: TagsLike | None = N
     Parameters
     ----------
     scale : Scale
-    predictions : path, open binary file, DataFrame, or mapping from item to label
+    predictions : path, open binary file, DataFrame, list of records, or mapping by item
         Labels, a probability for each label, or 1 and 0, in any layout of docs/files.md.
-    tags : path or DataFrame
+    tags : path, DataFrame, or mapping by system
         Each system's `family` and `training_size`, unless the predictions have those columns.
     """
+    if not isinstance(scale, Scale):
+        raise InputError("Give a scale, from scalewright.load or from a usable build.")
     given = as_predictions(predictions, scale)
     if tags is not None:
         require_systems(table := as_tags(tags), list(given.respondents.map(str)))

@@ -8,6 +8,8 @@ import pandas as pd
 
 from scalewright.evaluation.logistic import clustered_errors, logistic_fits
 from scalewright.evaluation.results import Families, Result, rows_of
+from scalewright.formats.tags import TAGS
+from scalewright.irt.responses import Mask
 from scalewright.irt.scale import Scale
 
 TERMS = ["intercept", "difficulty", "log_size", "interaction"]
@@ -17,50 +19,58 @@ TERMS = ["intercept", "difficulty", "log_size", "interaction"]
 class Growth:
     fits: pd.DataFrame  # by family and term: estimate, se
     changes: pd.DataFrame  # by family, items (easy or hard) and size: accuracy, step, cumulative
+    left_out: list[str]  # systems with only one of the tags, or with items unanswered
 
 
-def growth(scale: Scale, answers: pd.DataFrame) -> Growth:
-    """Take a row per answer: `family`, `training_size`, `item`, `difficulty` and `correct`.
+def growth(scale: Scale, systems: pd.DataFrame, correct: Mask) -> Growth:
+    """Compare `systems`, which have a `family`, a `training_size` and a number of items `answered`.
+
+    `correct` has the outcomes of their answers, system by system, in the scale's order.
 
     Each family gets logit P(correct) = β₀ + β₁·b + β₂·ln(size) + β₃·b·ln(size), which is NaN
     with only one size. The easy items are those up to the scale's median difficulty. `step` is
     the change in accuracy since the size before, and `cumulative` since the smallest.
     """
-    answers = answers.dropna(subset=["family", "training_size"])
-    folded, _ = pd.factorize(answers["family"].astype(str).str.casefold())
-    families = answers["family"].groupby(folded).first().to_numpy()
-    b, size, correct = answers[["difficulty", "training_size", "correct"]].to_numpy(float).T
+    tagged, answered = systems[TAGS].notna(), systems["answered"].to_numpy()
+    # A system that skips the hard items would seem to have gained on them.
+    used = tagged.all(axis=1).to_numpy() & (answered == len(scale.items))
+    left_out = list(map(str, systems.index[tagged.any(axis=1).to_numpy() & ~used]))
+    systems, known = systems[used], scale.difficulties.notna().to_numpy()
+    outcome = correct[np.repeat(used, answered)].reshape(-1, len(known))[:, known].ravel()
+    system, items = np.divmod(np.arange(len(outcome)), known.sum())
+
+    family_of, _ = pd.factorize(systems["family"].astype(str).str.casefold())
+    families, folded = systems["family"].groupby(family_of).first().to_numpy(), family_of[system]
+    b = scale.difficulties.to_numpy()[known][items]
+    size = systems["training_size"].to_numpy(dtype=float)[system]
     design = np.column_stack([np.ones(len(b)), b, np.log(size), b * np.log(size)])
-    estimates = logistic_fits(design, correct, folded, len(families))
-    errors, (items, _) = np.full_like(estimates, np.nan), pd.factorize(answers["item"])
+    estimates = logistic_fits(design, outcome, folded, len(families))
+    errors = np.full_like(estimates, np.nan)
     for family in np.flatnonzero(~np.isnan(estimates[:, 0])):
         own = folded == family
         # A family's systems stumble on the same items, so their answers are not independent.
-        errors[family] = clustered_errors(design[own], correct[own], estimates[family], items[own])
+        errors[family] = clustered_errors(design[own], outcome[own], estimates[family], items[own])
     fits = pd.DataFrame(
         {"estimate": estimates.ravel(), "se": errors.ravel()},
         pd.MultiIndex.from_product([list(families), TERMS], names=["family", "term"]),
     )
 
-    half = np.where(b <= scale.items["b"].median(), "easy", "hard")
-    accuracy = pd.Series(correct).groupby([families[folded], half, size]).mean()
+    half = np.where(b <= scale.difficulties.median(), "easy", "hard")
+    accuracy = pd.Series(outcome, dtype=float).groupby([families[folded], half, size]).mean()
     accuracy = accuracy.rename_axis(["family", "items", "training_size"])
     curves = accuracy.groupby(level=["family", "items"])
     changes = {"step": curves.diff(), "cumulative": accuracy - curves.transform("first")}
-    return Growth(fits, pd.DataFrame({"accuracy": accuracy} | changes))
+    return Growth(fits, pd.DataFrame({"accuracy": accuracy} | changes), left_out)
 
 
 def families_of(scale: Scale, results: Iterable[Result]) -> Families | None:
-    """`growth` as plain data, from results that hold their items. None if none has both tags."""
-    answers = [
-        (result["family"], result["training_size"], a["item"], a["difficulty"], a["correct"])
-        for result in results
-        if result["family"] and result["training_size"]
-        for a in result["items"]
-    ]
-    if not answers:
+    """`growth` as plain data, from results that hold their items. None if none has a tag."""
+    if not (tagged := [r for r in results if r["family"] or r["training_size"]]):
         return None
-    columns = ["family", "training_size", "item", "difficulty", "correct"]
-    found = growth(scale, pd.DataFrame(answers, columns=columns))
+    systems = pd.DataFrame(tagged, columns=["system", *TAGS, "answered"]).set_index("system")
+    correct = np.array([answer["correct"] for r in tagged for answer in r["items"]], dtype=bool)
+    found = growth(scale, systems, correct)
     fits, changes = (rows_of(table.reset_index()) for table in (found.fits, found.changes))
-    return {"fits": fits, "changes": changes, "difficulty_range": scale.difficulty_range}
+    return Families(
+        fits=fits, changes=changes, left_out=found.left_out, difficulty_range=scale.difficulty_range
+    )

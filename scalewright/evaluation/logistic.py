@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
-from scalewright.irt.responses import Floats, Ints, Matrix
+from scalewright.irt.responses import Floats, Ints, Mask, Matrix
 
 MAX_STEPS = 25
 
@@ -14,7 +14,7 @@ def _summing(group: Ints, n_groups: int) -> Matrix:
     return sparse.csr_array((np.ones(len(group)), (group, rows)), shape=(n_groups, len(group)))
 
 
-def logistic_fits(design: Floats, outcome: Floats, group: Ints, n_groups: int) -> Floats:
+def logistic_fits(design: Floats, outcome: Mask, group: Ints, n_groups: int) -> Floats:
     """Fit logit P(outcome) = design @ β in each group, by Newton's method.
 
     Returns β of shape (n_groups, n_terms). A row is NaN where the likelihood has no single
@@ -38,7 +38,7 @@ def logistic_fits(design: Floats, outcome: Floats, group: Ints, n_groups: int) -
     return np.where((settled & determined)[:, None], beta, np.nan)
 
 
-def clustered_errors(design: Floats, outcome: Floats, beta: Floats, cluster: Ints) -> Floats:
+def clustered_errors(design: Floats, outcome: Mask, beta: Floats, cluster: Ints) -> Floats:
     """Sandwich standard errors of one fit, for rows that go together within a cluster.
 
     References

@@ -1,21 +1,23 @@
 """Order systems without claiming more than their standard errors allow."""
 
-import math
 from collections.abc import Sequence
+
+import numpy as np
 
 from scalewright.irt.significance import Z_95
 
 
 def ranks(theta: Sequence[float], se: Sequence[float]) -> list[int]:
-    """Going down by ability, systems share a rank until its first is abler with 95% confidence.
+    """Going down by ability, systems share a rank until one of them is clearly abler than the next.
 
-    The next rank counts all those above it, as in a race: 1, 1, 1, 4.
+    Clearly means with 95% confidence. A new rank counts all those above it: 1, 1, 1, 4.
     """
-    order = sorted(range(len(theta)), key=lambda at: (-theta[at], -se[at]))
+    order = np.lexsort([np.array(se), -np.array(theta)])
+    ability, error = np.take(theta, order), np.take(se, order)
     found, first = [0] * len(order), 0
-    for place, at in enumerate(order):
-        leader, is_lower = order[first], theta[at] < theta[order[place - 1]]
-        if is_lower and theta[leader] - theta[at] > Z_95 * math.hypot(se[leader], se[at]):
+    for place, system in enumerate(order):
+        tied = slice(first, place)
+        if (ability[tied] - ability[place] > Z_95 * np.hypot(error[tied], error[place])).any():
             first = place
-        found[at] = first + 1
+        found[system] = first + 1
     return found

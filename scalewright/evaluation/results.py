@@ -26,7 +26,7 @@ class Estimate(TypedDict):
 class ItemResult(TypedDict):
     item: str
     subscale: str
-    difficulty: float
+    difficulty: float | None
     label: str | None
     gold: str | None
     correct: bool
@@ -94,6 +94,7 @@ class Change(TypedDict):
 class Families(TypedDict):
     fits: list[Term]
     changes: list[Change]
+    left_out: list[str]  # systems with only one of the tags, or with items unanswered
     difficulty_range: tuple[float, float]
 
 

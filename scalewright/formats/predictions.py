@@ -1,9 +1,7 @@
 """Read what systems answered: labels, a probability per label, or 0/1."""
 
 import os
-import re
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from typing import Any, TypeAlias, cast
 
 import numpy as np
@@ -12,23 +10,30 @@ import pandas as pd
 from scalewright.errors import InputError, some_of
 from scalewright.formats.files import Source, stem_of
 from scalewright.formats.keys import GOLD
+from scalewright.formats.probabilities import (
+    for_each_answer,
+    likeliest,
+    likely_columns,
+    probabilities,
+)
 from scalewright.formats.responses import wide_answers
 from scalewright.formats.tables import ITEM, ITEM_OR_ID, Table, frame_table, heading, read_table
-from scalewright.formats.tags import SYSTEM, tag_columns, tags_in
+from scalewright.formats.tags import SYSTEM, TAGS, tag_columns, tags_in
 from scalewright.irt.inputs import ResponsesLike, as_given
 from scalewright.irt.responses import Floats, Responses
 from scalewright.irt.scale import Scale
 from scalewright.irt.scoring import named
 from scalewright.tasks.answers import Answers, Cells, Predictions
-from scalewright.tasks.key import MISSING, Key, plain
+from scalewright.tasks.key import Key, plain
+from scalewright.tasks.kinds import KINDS
 
 PredictionsLike: TypeAlias = Source | ResponsesLike | Mapping[Any, Any]
 
 PREDICTION = ("prediction", "predicted", "predicted_label", "pred_label", "pred", "y_pred")
 _IDS = (*ITEM_OR_ID, "uid", "")
 _GOLD = {heading(name) for name in GOLD} - {"label", "answer"}
-_CHANCE = "(?:p|probs?|probability|probabilities|scores?)"
-_PROBABILITY = re.compile(rf"^{_CHANCE}[\W_]+|[\W_]+{_CHANCE}$|\)$")
+_TEXTS = {heading(n) for kind in KINDS.values() for f in kind.fields for n in (f.name, *f.aliases)}
+_ABOUT_ROWS = {heading(name) for name in (*ITEM, *SYSTEM, *TAGS)}
 
 
 def read_predictions(source: Source, scale: Scale) -> Predictions:
@@ -49,12 +54,16 @@ def as_predictions(data: PredictionsLike, scale: Scale) -> Predictions:
     if isinstance(data, str | os.PathLike) or hasattr(data, "read"):
         return read_predictions(cast(Source, data), scale)
     if isinstance(data, Mapping):
-        data = pd.Series(data, name="system")
-    if (
-        isinstance(data, pd.DataFrame)
-        and not data.columns.map(str).isin(map(str, scale.pool)).any()
-    ):
-        return _predictions_in(frame_table(data, "the DataFrame"), scale, "system")
+        field = "prediction" if scale.key else "correct"
+        rows = {item: v if isinstance(v, Mapping) else {field: v} for item, v in data.items()}
+        data = pd.DataFrame.from_dict(rows, orient="index").rename_axis("item")
+    elif isinstance(data, list) and all(isinstance(record, Mapping) for record in data):
+        data = pd.DataFrame(data)
+    if isinstance(data, pd.DataFrame):
+        names = {heading(str(name)) for name in (*data.columns, *data.index.names)}
+        if names & _ABOUT_ROWS or not data.columns.map(str).isin(map(str, scale.pool)).any():
+            return _predictions_in(frame_table(data, "the table"), scale, "system")
+        data = data.set_axis(data.index.to_flat_index())
     given = as_given(named(data, pd.Index(scale.asked), pd.Index(scale.pool)), scale.key)
     if isinstance(given, Responses):
         rows, columns, correct = given.cells()
@@ -85,13 +94,19 @@ def _predictions_in(table: Table, scale: Scale, default_name: str) -> Prediction
     others = [
         at for at in range(len(table.header)) if at not in (*named, system, *tag_columns(table))
     ]
-    chances = _probabilities(table, others, key) if key else None
-    if key and (labels := _labels(table, others, correct, items, chances, key)) is not None:
-        answers = Answers.from_long(systems, items, labels, key, False, table.place)
-        found = Predictions(**vars(answers), tags=tags)
-        if chances is None:
-            return found
-        return replace(found, probabilities=_for_each_answer(found, systems, items, chances, table))
+    if key:
+        likely = likely_columns(table, others, key)
+        chances = probabilities(table, likely, key)
+        if (labels := _labels(table, others, correct, items, chances, key)) is not None:
+            answers = Answers.from_long(systems, items, labels, key, False, table.place)
+            return Predictions(
+                **vars(answers),
+                probabilities=None
+                if chances is None
+                else for_each_answer(answers, systems, items, chances, table),
+                tags=tags,
+                note=_unread(table, list(likely) if chances is None else [], labels, key),
+            )
     if correct is not None:
         answers = Answers.from_long(systems, items, table.cells[:, correct], key, True, table.place)
         return Predictions(**vars(answers), tags=tags)
@@ -115,22 +130,21 @@ def _labels(
     key: Key,
 ) -> Cells | None:
     """Find the predicted labels. Files often hold the gold ones too, which must not be scored."""
-    likeliest = None
-    if chances is not None:  # on a tie, the first in alphabetical order
-        order = np.argsort(list(map(plain, key.labels)))
-        best = np.array(key.labels, dtype=object)[order[chances[:, order].argmax(axis=1)]]
-        likeliest = np.where(np.isnan(chances[:, 0]), "", best)
+    best = None if chances is None else likeliest(chances, key)
     if (named := table.find(*PREDICTION)) is not None:
         stated = table.cells[:, named]
-        return stated if likeliest is None else np.where(stated == "", likeliest, stated)
-    if likeliest is not None:
-        return likeliest
+        return stated if best is None else np.where(stated == "", best, stated)
+    if best is not None:
+        return best
 
+    label = table.find("label")
+    # Where labels are numbers, a seed or an epoch could pass for them.
+    may_guess = not key.looks_coded or label is correct is None
     matched = {at: _each(key.match, table.cells[:, at]) for at in columns if at != correct}
     found = [
         at
         for at, labels in matched.items()
-        if at == table.find("label") or labels.notna().mean() > 0.5
+        if at == label or (may_guess and labels.notna().mean() > 0.5)
     ]
     if len(table.header) > 2:
         found = [at for at in found if table.headings[at] not in _GOLD]
@@ -142,9 +156,9 @@ def _labels(
         raise InputError(f"{table.name} has labels in each of {names}. {cure}")
     gold = _each(lambda item: key.match(key.gold.get(item, "")), items)
     if gold.count() >= 10 and (matched[found[0]] == gold)[gold.notna()].all():
-        for at in set(columns) - set(found):
-            numbers = pd.to_numeric(pd.Series(table.cells[:, at]), errors="coerce")
-            if numbers.notna().all() and (numbers != 1).any():
+        for at in sorted(set(columns) - set(found)):
+            is_all_right = set(map(plain, table.cells[:, at])) <= {"1", "true", ""}
+            if not is_all_right and table.headings[at] not in _TEXTS | _GOLD:
                 raise InputError(
                     f"In {table.name}, '{table.header[found[0]]}' is the gold label on every row, "
                     f"and the system's output may be '{table.header[at]}'. {cure}"
@@ -152,44 +166,18 @@ def _labels(
     return table.cells[:, found[0]]
 
 
+def _unread(table: Table, unmatched: list[int], labels: Cells, key: Key) -> str:
+    """Say so if the file seems to hold answers that were not used."""
+    if unmatched:
+        return (
+            f"No probabilities were read from {some_of(table.header[at] for at in unmatched)}: "
+            f"that takes one column for each of {some_of(key.labels, 12)}."
+        )
+    at = table.find("label") if table.find(*PREDICTION) is None else None
+    if at is None or _each(key.match, table.cells[:, at]).equals(_each(key.match, labels)):
+        return ""
+    return "The likeliest labels were scored. To score the 'label' column, name it 'prediction'."
+
+
 def _each(position_of: Callable[[str], int | None], cells: Cells) -> "pd.Series[float]":
     return pd.Series(cells).map({cell: position_of(cell) for cell in set(cells)}).astype(float)
-
-
-def _probabilities(table: Table, columns: list[int], key: Key) -> Floats | None:
-    """A column for each label in turn, if the table has them all. An empty row is NaN."""
-    labels = {at: key.match(_PROBABILITY.sub("", plain(table.header[at]))) for at in columns}
-    found = sorted((label, at) for at, label in labels.items() if label is not None)
-    if [label for label, _ in found] != list(range(len(key.labels))) or len(found) < 2:
-        return None
-    text = table.cells[:, [at for _, at in found]]
-    flat = pd.Series(text.ravel()).str.replace(",", ".").str.removesuffix("%").str.strip()
-    blank = flat.str.lower().isin(MISSING).to_numpy().reshape(text.shape)
-    numbers = pd.to_numeric(flat, errors="coerce").to_numpy(dtype=float).reshape(text.shape)
-    numbers = np.where(blank, 0, np.where(numbers >= 0, numbers, np.nan))
-    total, empty = numbers.sum(axis=1), blank.all(axis=1)
-    slack = 0.02 + 0.005 * min(len(found), 10)  # for probabilities rounded to two places
-    sound = np.isclose(total, 1, rtol=slack) | np.isclose(total, 100, rtol=slack) | empty
-    if not sound.all():
-        row = int(sound.argmin())
-        raise InputError(
-            f"{table.place(row)}: {some_of(text[row])} are not probabilities that add up to 1."
-        )
-    return np.asarray(numbers / np.where(empty, np.nan, total)[:, None])
-
-
-def _for_each_answer(
-    answers: Answers, systems: Cells, items: Cells, chances: Floats, table: Table
-) -> Floats:
-    """Pick each answer's row of `chances`. A row that is repeated must be repeated exactly."""
-    width = len(answers.items)
-    cells = answers.respondents.get_indexer(pd.Index(systems)) * width
-    cells += answers.items.get_indexer(pd.Index(items))
-    distinct = pd.DataFrame(chances).assign(cell=cells).dropna().drop_duplicates()
-    if (again := distinct["cell"].duplicated()).any():
-        row = int(distinct.index[again][0])
-        raise InputError(
-            f"{table.place(row)}: '{systems[row]}' answers item '{items[row]}' twice, with "
-            "different probabilities. Keep one."
-        )
-    return distinct.set_index("cell").reindex(answers.rows * width + answers.columns).to_numpy()

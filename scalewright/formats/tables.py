@@ -84,7 +84,7 @@ def read_table(source: Source, lone_headings: Container[str] = ()) -> Table:
     suffix = name.lower().removesuffix(".gz")
     if suffix.endswith(WORKBOOKS):
         cells = _workbook_cells(name, data, lone_headings)
-    elif suffix.endswith((".jsonl", ".ndjson")):
+    elif suffix.endswith((".jsonl", ".ndjson", ".json")):
         return _json_lines(name, decode(name, data))
     else:
         text = decode(name, data)
@@ -150,7 +150,7 @@ def _json_lines(name: str, text: str) -> Table:
         except (ValueError, RecursionError):
             record = None
         if not isinstance(record, dict):
-            raise InputError(f"{name}, line {number} is not a JSON object.")
+            raise InputError(f"{name}, line {number} is not a JSON object. Each line needs one.")
         records.append(dict(_flattened(record)))
         if "\\u" in line and not is_storable(records[-1]):
             raise InputError(f"{name}, line {number} has a NUL, or half of a character.")

@@ -1,7 +1,7 @@
 """Read what systems are tagged with: a family, and the size of the training set."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
 import pandas as pd
@@ -11,7 +11,7 @@ from scalewright.formats.files import Source
 from scalewright.formats.tables import Table, frame_table, read_table
 from scalewright.tasks.key import MISSING
 
-TagsLike: TypeAlias = Source | pd.DataFrame
+TagsLike: TypeAlias = Source | pd.DataFrame | Mapping[str, Mapping[str, object]]
 
 SYSTEM = ("system", "model", "respondent")
 TAGS = ["family", "training_size"]
@@ -21,12 +21,17 @@ _UNITS = {"k": 1e3, "m": 1e6, "b": 1e9, "t": 1e12}
 
 
 def training_size(text: str) -> float:
-    """Read a size as people write it: 10000, 10,000, 10.000, 1e4 or 10k."""
+    """Read a size as people write it: 10000, 10,000, 1e4 or 10k."""
     digits = text.strip().casefold()
     if unit := _UNITS.get(digits[-1:]):
-        digits = digits[:-1]
-    elif _THOUSANDS.fullmatch(digits):
-        digits = re.sub(r"\D", "", digits)
+        digits = digits[:-1].strip()
+    if grouped := _THOUSANDS.fullmatch(digits):
+        if grouped[1] != "." or grouped[2]:
+            digits = re.sub(r"\D", "", digits)
+        elif not unit:
+            raise InputError(
+                f"the point in the training size '{text}' could mark thousands or decimals"
+            )
     size = float(pd.to_numeric(digits.replace(",", "."), errors="coerce")) * (unit or 1)
     if not 0 < size < 1e18:
         raise InputError(f"the training size {some_of([text])} is not a positive number")
@@ -64,6 +69,8 @@ def tags_in(table: Table, systems: Sequence[str]) -> pd.DataFrame:
 
 def as_tags(source: TagsLike) -> pd.DataFrame:
     """Read a table with a row per system."""
+    if isinstance(source, Mapping):
+        source = pd.DataFrame.from_dict(dict(source), orient="index")
     table = frame_table(source, "tags") if isinstance(source, pd.DataFrame) else read_table(source)
     for names in _NAMES:
         table.require(*names)

@@ -10,7 +10,8 @@ import pandas as pd
 from scalewright.errors import InputError, some_of
 from scalewright.irt.inputs import ResponsesLike, as_given, as_responses
 from scalewright.irt.policy import Policy
-from scalewright.irt.records import Fate, ItemId, Progress, Round, Subset, Verdict, item_id
+from scalewright.irt.records import Fate, ItemId, Progress, Round, Subset, Verdict, item_id, number
+from scalewright.irt.responses import Responses
 from scalewright.irt.retention import RetentionLoop
 from scalewright.irt.rules import EXCLUDED
 from scalewright.irt.scale import Scale, ScaleItem, Subscale, VoteCounts
@@ -150,7 +151,15 @@ def build(
     }
     votes = {} if answers is None else _votes(answers)
     scale = _assemble(name, population, subsets, pool, key, policy, votes)
+    if scale and len(scale.subscales) > 1:
+        scale = replace(scale, median_weakest=_median_weakest(scale, data))
     return Build(name, policy, key, subsets, scale, votes)
+
+
+def _median_weakest(scale: Scale, crowd: Responses) -> float | None:
+    """Among those who have a score on every subscale."""
+    theta = np.array([part.score(crowd, scale.population)["theta"] for part in scale.subscales])
+    return number(pd.Series(theta.min(axis=0)).dropna().median())
 
 
 def _votes(answers: Answers) -> VoteCounts:

@@ -63,12 +63,12 @@ class Fit:
 
     def score(self, responses: ResponsesLike) -> pd.DataFrame:
         """Ability, its standard error and the percentile of each respondent."""
-        aligned, _ = align(responses, self.items.index, self.columns)
+        aligned = align(responses, self.items.index, self.columns)
         return score_table(aligned, self.estimate.parameters)
 
     def person_fit(self, responses: ResponsesLike) -> "pd.Series[float]":
         """Each respondent's lz: about standard normal, and far below 0 for an unlikely pattern."""
-        aligned, _ = align(responses, self.items.index, self.columns)
+        aligned = align(responses, self.items.index, self.columns)
         return pd.Series(lz(aligned, self.estimate.parameters), aligned.respondents, name="lz")
 
     def __repr__(self) -> str:

@@ -34,7 +34,8 @@ def set_aside(
             why = f"It has {answers:,.0f} of the {needed:,} answers needed."
             removals.append(Removal(item, FEW_ANSWERS, why, statistic=answers, threshold=needed))
         elif label in constant:
-            removals.append(Removal(item, CONSTANT, constant[label]))
+            why = constant[label] + " With no curve, it cannot be kept." * (item in keep)
+            removals.append(Removal(item, CONSTANT, why))
     return removals
 
 

@@ -13,17 +13,18 @@ from scalewright import __version__
 from scalewright.errors import InputError, count, some_of
 from scalewright.irt.curves import Curves, Grid, a_d_c
 from scalewright.irt.dimensionality import Dimensionality
-from scalewright.irt.inputs import ResponsesLike
+from scalewright.irt.inputs import ResponsesLike, as_given
 from scalewright.irt.policy import Policy
 from scalewright.irt.records import Crowd, ItemId, Quality, Release, Verdict
 from scalewright.irt.responses import Floats, Mask, Responses
-from scalewright.irt.scoring import ESTIMATES, align, score_table
+from scalewright.irt.scoring import ESTIMATES, align, named, score_table, unknown_items
 from scalewright.tasks.key import Key
 
 # A system that gets at most this share of the control items right gives one label regardless.
 CONTROL_SHARE = 0.1
 # A scale measures well where a score's standard error is at most this: a reliability of 0.75.
 GOOD_SE = 0.5
+FLAT = 0.35  # a slope
 
 VoteCounts: TypeAlias = dict[str, dict[str, int]]  # by item, then by label
 
@@ -82,7 +83,7 @@ class Subscale:
         low, high = self.measured_range or (-np.inf, np.inf)
         for side, outside in (("Below", table["theta"] < low), ("Above", table["theta"] > high)):
             table.loc[outside, "note"] = (
-                f"{side} the range that {self.name} measures well (θ from {low:z.1f} to "
+                f"{side} the well-measured range of {self.name} (θ from {low:z.1f} to "
                 f"{high:z.1f}), so the estimate is rough."
             )
         table["beyond"] = (table["note"] != "") & (table["answered"] > 0)
@@ -117,6 +118,7 @@ class Scale:
     policy: Policy
     software: str = field(default=f"scalewright {__version__}")
     votes: VoteCounts = field(default_factory=dict)  # empty unless the build was given raw labels
+    median_weakest: float | None = None  # of people's lowest θ, if there are several subscales
     release: Release | None = None  # set by publishing
 
     def __post_init__(self) -> None:
@@ -146,10 +148,16 @@ class Scale:
         wanted = {*self.items.index, *self.controls}
         return [item for item in self.pool if item in wanted]
 
+    @cached_property
+    def difficulties(self) -> "pd.Series[float]":
+        """Each item's b. It is NaN for a flat or falling item, whose b can be anything."""
+        slopes = self.items["a"]
+        return self.items["b"].where(slopes >= min(FLAT, slopes.max()))
+
     @property
     def difficulty_range(self) -> tuple[float, float]:
         """Rounded outwards to halves, so that it is no one item's."""
-        twice = 2 * self.items["b"]
+        twice = 2 * self.difficulties
         return float(np.floor(twice.min()) / 2), float(np.ceil(twice.max()) / 2)
 
     @property
@@ -195,7 +203,9 @@ class Scale:
         self, responses: ResponsesLike
     ) -> tuple[pd.DataFrame, dict[str, pd.DataFrame]]:
         """Return what `score` does, and a table like it for each subscale."""
-        data, unknown = align(responses, pd.Index(self.asked), pd.Index(self.pool), self.key)
+        asked, pool = pd.Index(self.asked), pd.Index(self.pool)
+        given = as_given(named(responses, asked, pool), self.key)
+        data = align(given, asked, pool, self.key)
         parts = {
             subscale.name: subscale.score(data, self.population) for subscale in self.subscales
         }
@@ -214,10 +224,10 @@ class Scale:
         table["accuracy"] = scored.right_per_respondent / np.where(answered > 0, answered, np.nan)
 
         notes = table["note"].to_numpy(dtype=object, copy=True)
-        for row in np.flatnonzero((missing > 0) & (answered > 0)):
+        for row in np.flatnonzero((missing > 0) & (answered > 0)).tolist():
             notes[row] += f" {count(missing[row], 'item')} unanswered, and not marked wrong."
-        if unknown:
-            notes += f" Ignored {count(len(unknown), 'unknown item')}: {some_of(unknown, 3)}."
+        for row, unknown in unknown_items(given, pool).items():
+            notes[row] += f" Ignored {count(len(unknown), 'unknown item')}: {some_of(unknown, 3)}."
         table["note"] = [note.strip() for note in notes]
         return table[[*table.columns.drop("note"), "note"]], parts
 

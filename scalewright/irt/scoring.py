@@ -1,6 +1,6 @@
 """Turn answers into abilities and percentiles, given item parameters."""
 
-from typing import Any
+from collections import defaultdict
 
 import numpy as np
 import pandas as pd
@@ -36,8 +36,8 @@ def named(data: ResponsesLike, items: pd.Index, pool: pd.Index) -> ResponsesLike
 
 def align(
     data: ResponsesLike, items: pd.Index, pool: pd.Index, key: Key | None = None
-) -> tuple[Responses, list[Any]]:
-    """Arrange responses as one column for each of `items`, and list the ids not in `pool`.
+) -> Responses:
+    """Arrange responses as one column for each of `items`.
 
     `pool` holds every item that was fitted or dropped.
     """
@@ -49,7 +49,18 @@ def align(
             f"None of the {count(len(given), 'item')} answered ({some_of(given, 3)}) is among "
             f"those scored ({some_of(items, 3)})."
         )
-    return responses.reindexed(positions, items), list(given[~given.isin(pool.map(str))])
+    return responses.reindexed(positions, items)
+
+
+def unknown_items(data: Answers | Responses, pool: pd.Index) -> dict[int, list[str]]:
+    """By row, the ids outside `pool` that each respondent answered."""
+    ids, found = data.items.map(str), defaultdict(list)
+    if (is_unknown := ~ids.isin(pool.map(str))).any():
+        rows, columns = (data.rows, data.columns) if isinstance(data, Answers) else data.cells()[:2]
+        stray = is_unknown[columns]
+        for row, item in zip(rows[stray].tolist(), ids[columns[stray]].tolist(), strict=True):
+            found[row].append(item)
+    return dict(found)
 
 
 def score_table(responses: Responses, parameters: Floats) -> pd.DataFrame:

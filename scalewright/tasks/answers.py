@@ -135,6 +135,7 @@ class Predictions(Answers):
 
     probabilities: NDArray[np.float64] | None = None  # (n_answers, n_labels); NaN if not given
     tags: pd.DataFrame = field(default_factory=pd.DataFrame)  # by system, as text
+    note: str = ""  # from the reader, for every system
 
     def tagged(self, tags: pd.DataFrame) -> "Predictions":
         """These tags take the place of any that the systems have."""

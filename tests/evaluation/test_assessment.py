@@ -92,6 +92,8 @@ def test_a_systems_hellinger_is_against_the_votes_of_those_who_built_the_scale(s
         {"items": 35, "mean": np.mean(expected), "root_sum_squares": math.hypot(*expected)}
     )
     assert scalewright.assess(scale, given.idxmax(axis=1)).results()[0]["hellinger"] is None
+    (result,) = scalewright.assess(replace(scale, votes={}), given).results()
+    assert result["note"].endswith("so there is no Hellinger score.")
 
 
 @pytest.mark.parametrize("name", ["5GS entailment", "5GS contradiction", "4GS neutral"])
@@ -120,6 +122,9 @@ def test_every_form_of_one_system_gives_one_result(scale):
     with_chances = [
         given,
         given.reset_index(),
+        given.to_dict("index"),
+        given.reset_index().to_dict("records"),
+        given.add_prefix("label_probs."),
         given.rename_axis(None),
         given.assign(prediction=labels),
         file((100 * given).add_prefix("P_").to_csv(sep=";", decimal=",")),
@@ -147,6 +152,7 @@ def test_what_is_not_scored_is_named_and_not_marked_wrong(scale):
     text = "system,item,label\na,q0,c\na,q1,e\na,q2,n\na,q5,n\na,typo,n\nb,q0,c\nb,q1,\n"
     a, b = scalewright.assess(scale, file(text)).results()
     assert (a["accuracy"], a["unknown_items"], a["passed_over"]) == (1, ["typo"], ["q5"])
+    assert ("'typo'" in a["note"], "'typo'" in b["note"]) == (True, False)
     assert a["missing_items"] == [item for item in list(KEY)[3:] if item != "q5"]
     assert (b["theta"], b["unknown_items"], b["missing_items"][0]) == (None, [], "q1")
 
@@ -159,6 +165,7 @@ def test_what_is_not_scored_is_named_and_not_marked_wrong(scale):
         ("item,c,e,n\nq0,.6,.2,.2\nq0,.8,.1,.1", "row 3: .* twice, with different probabilities"),
         ("item,pred,c,e,n\nq0,c,2.1,-1,0", "row 2: .* not probabilities"),
         ("item,label,family\nq0,c,A\nq1,c,B", "row 3: 'data' has two values of family"),
+        ("item,label,training_size\nq0,c,8.200", "could mark thousands or decimals"),
         ("item,label,training_size\nq0,c,lots", "row 2: the training size 'lots'"),
     ],
 )
@@ -168,11 +175,49 @@ def test_bad_predictions_are_refused_with_the_place(scale, text, message):
 
 
 @pytest.mark.parametrize(
-    "size", ["8200", "8,200", "8.200", "8 200", "8.2k", "8,2 K", "8.2e3", "8200.0"]
+    "size", ["8200", "8,200", "0.0082M", "8 200", "8.2k", "8,2 K", "8.2e3", "8200.0"]
 )
 def test_a_training_size_as_people_write_it(scale, size):
     found = scalewright.assess(scale, file(f'item,label,Training size\nq0,c,"{size}"'))
     assert found.scores["training_size"].tolist() == [8200]
+
+
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [
+        (
+            "item,label,p_neutral,p_entailment\nq0,n,.6,.3",
+            "No probabilities were read from 'p_neutral'",
+        ),
+        ('item,label,probs\nq0,n,"[0.1, 0.2, 0.7]"', "No probabilities were read from 'probs'"),
+        ("item,label,c,e,n\nq0,banana,.6,.3,.1", "The likeliest labels were scored"),
+    ],
+)
+def test_answers_that_go_unused_are_named(scale, text, note):
+    assert note in scalewright.assess(scale, file(text)).scores["note"].iloc[0]
+
+
+def test_the_gold_labels_beside_an_output_that_is_no_label_are_not_scored(scale):
+    table = pd.DataFrame({"label": KEY, "premise": {item: f"Text {item}" for item in KEY}})
+    assert scalewright.assess(scale, table).scores["accuracy"].iloc[0] == 1
+    with pytest.raises(InputError, match="output may be 'output'"):
+        scalewright.assess(scale, table.assign(output="LABEL_0"))
+
+
+def test_where_labels_are_numbers_no_other_number_passes_for_one():
+    digits = dict(zip(LABELS, "123", strict=True))
+    key = {item: digits[gold] for item, gold in KEY.items()}
+    scale = scalewright.build(ANSWERS.replace(digits), key=key, by="label").scale
+    for given in (key, pd.DataFrame({"correct": dict.fromkeys(key, 1), "epoch": 1})):
+        assert scalewright.assess(scale, given).scores["accuracy"].iloc[0] == 1
+
+
+def test_a_flat_item_that_was_kept_does_not_bend_the_curve():
+    answers = crowd(800, 14)[0]
+    answers[:, 3] = np.random.default_rng(1).random(800) < 0.2
+    kept, removed = (scalewright.build(answers, **{how: 3}).scale for how in ("keep", "exclude"))
+    slopes = [scalewright.assess(s, answers[:50]).by_difficulty["slope"] for s in (kept, removed)]
+    assert_allclose(*slopes, rtol=0.05, atol=0.05)
 
 
 def test_surprises_are_the_answers_least_likely_at_the_systems_ability(scale):
@@ -183,9 +228,11 @@ def test_surprises_are_the_answers_least_likely_at_the_systems_ability(scale):
     right = person[items.index] == pd.Series(KEY)[items.index]
     result = found.results()[1]
     assert [a["item"] for a in result["surprising_misses"]] == list(
-        chance[~right].nlargest(5).index
+        chance[~right & (chance > 0.5)].nlargest(5).index
     )
-    assert [a["item"] for a in result["surprising_hits"]] == list(chance[right].nsmallest(5).index)
+    assert [a["item"] for a in result["surprising_hits"]] == list(
+        chance[right & (chance < 0.5)].nsmallest(5).index
+    )
     assert result["surprising_hits"][0]["expected"] == pytest.approx(chance[right].min())
 
     design = np.column_stack([np.ones(len(items)), items["b"]])
@@ -229,13 +276,17 @@ def test_families_against_an_independent_fit(scale):
     hard = growth.changes.loc["LSTM", "hard"]
     assert_allclose(hard["step"], [np.nan, (w + x) / 2 - v, y - (w + x) / 2])
     assert_allclose(hard["cumulative"], [0, (w + x) / 2 - v, y - v])
+    skipping = right.astype(float)
+    skipping.loc["y", b.idxmax()] = np.nan
+    assert scalewright.assess(scale, skipping, tags).growth.left_out == ["y"]
     with pytest.raises(InputError, match="tags for 'z'"):
         scalewright.assess(scale, right[:4].astype(int), tags)
 
 
 def test_systems_tie_until_the_first_of_them_is_clearly_abler():
     assert ranks([0.0, 2.0, 1.5, 0.0, 1.1, 0.9], [0.3] * 6) == [5, 1, 1, 5, 3, 3]
-    assert ranks([1, 0, 0], [0.1, 0.1, 0.9]) == [1, 1, 1]
+    assert ranks([1, 0, 0], [0.1, 0.1, 0.9]) == [1, 2, 2]
+    assert ranks([0.67, 0.4, -0.7], [0.75, 0.3, 0.3]) == [1, 1, 3]  # a vague leader hides nothing
     assert ranks([], []) == []
 
 

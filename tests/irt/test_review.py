@@ -118,7 +118,7 @@ def test_a_score_outside_that_range_says_so():
     scores, high = scale.score(easy.astype(int)), scale.subscales[0].measured_range[1]
     above = scores[(scores["theta"] > high) & ~scores["ceiling"]]
     assert above["beyond"].all()
-    assert above["note"].str.startswith("Above the range").sum() == len(above) > 0
+    assert above["note"].str.startswith("Above the well-measured range").sum() == len(above) > 0
     assert not scores.query("-2 < theta < -1")["beyond"].any()
 
 

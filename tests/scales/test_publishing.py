@@ -8,7 +8,10 @@ from django.core.files.storage import FileSystemStorage, default_storage
 from moto import mock_aws
 
 import scalewright
+from annotations.actions.items import exclude_items
+from annotations.actions.keys import correct_gold
 from annotations.actions.responses import upload_responses
+from annotations.actions.studies import edit_study
 from annotations.models import Study
 from scales.actions.publishing import supersede, withdraw
 from scales.actions.reviewing import Decision, overrule
@@ -129,6 +132,30 @@ def test_the_next_version_supersedes_the_last_which_stays_as_it_was(
         public.save()
     with pytest.raises(InputError, match="itself current"):
         supersede(second, public, actor=admin)
+
+
+def test_a_version_whose_successor_was_withdrawn_points_to_the_next(build, public, admin, finish):
+    withdraw(publish(finish(build.study, exclude=["q0"]), admin), "A mistake", actor=admin)
+    third = publish(finish(build.study, exclude=["q1"]), admin)
+    assert Publication.objects.get(pk=public.pk).superseded_by == third
+
+
+def test_what_the_study_has_since_set_right_is_not_published(build, admin):
+    correct_gold(build.study, {"q0": "neutral"}, actor=admin)
+    with pytest.raises(InputError, match="gold label of 'q0' has changed"):
+        publish(build, admin)
+    exclude_items(build.study, ["q1"], "It names someone", actor=admin)
+    with pytest.raises(InputError, match="has dropped 'q1'"):
+        publish(build, admin)
+
+
+def test_the_card_claims_no_rule_that_its_people_did_not_meet(study, admin, finish):
+    upload_responses(study, file(ANSWERS.to_csv()), actor=admin)
+    work(study)
+    before = finish(study)
+    edit_study(study, countries=["US"], actor=admin)
+    assert "US" not in str(publish(before, admin).load().release.screening)
+    assert "US.', 'The entry rules were changed" in str(finish(study).screening)
 
 
 def test_a_key_that_was_public_cannot_be_hidden(build, public, admin, finish):

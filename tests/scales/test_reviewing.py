@@ -64,6 +64,8 @@ def test_a_corrected_gold_label_regrades_the_snapshot_and_goes_into_the_key(buil
     )
     assert current_key(build.study).gold["q0"] == new.overrules[0].label == "neutral"
     assert build.corrected_key().gold["q0"] == "contradiction"
+    undone = decide(new, admin, ("q0", "relabel", "contradiction"))
+    assert (undone.overrules, undone.result) == ([], build.result)
 
 
 def test_labels_and_graded_answers_together_regrade_only_where_they_can(build, admin, finish):
@@ -81,6 +83,7 @@ def test_labels_and_graded_answers_together_regrade_only_where_they_can(build, a
     ("decision", "message"),
     [
         (Decision("typo", "keep", "Why"), "no item 'typo'"),
+        (Decision("q1", "reset", "Why"), "nothing to undo"),
         (Decision("q1", "keep", " "), "Give a reason"),
         (Decision("q1", "relabel", "Why"), "Give a new gold label"),
         (Decision("q1", "relabel", "Why", "maybe"), "'maybe' is not one of"),
@@ -112,7 +115,7 @@ def test_a_double_click_overrules_once(build, admin):
 def test_building_again_gives_the_same_scale(client, build, researcher):
     add_people(build.study, researcher)
     client.force_login(researcher)
-    client.post(f"{build.get_absolute_url()}again/")
+    client.post(f"{build.get_absolute_url()}again/", {"by_label": "on"})
     again = carried_out(Build.objects.latest("pk"))
     assert (again.parent, again.result) == (build, build.result)
     assert again.software.startswith(f"scalewright {scalewright.__version__}, numpy ")
@@ -132,7 +135,7 @@ def test_a_researcher_edits_the_thresholds_and_compares(client, build, researche
     form = f"{build.get_absolute_url()}again/"
     assert 'name="min_slope" value="0.715"' in client.get(form).text
     assert "less than or equal to 1" in client.post(form, {"alpha": 5}).text
-    client.post(form, {"min_slope": 1.3, "min_items": 4})
+    client.post(form, {"by_label": "on", "min_slope": 1.3, "min_items": 4})
     new = carried_out(Build.objects.latest("pk"))
     assert new.outcome.policy == Policy(min_slope=1.3, min_items=4)
     assert "min_slope 0.715 → 1.3" in client.get(f"{build.study.get_absolute_url()}history/").text
@@ -145,7 +148,7 @@ def test_the_queue_holds_what_still_needs_an_admin(build, admin, finish):
     def waiting():
         return set(Build.objects.awaiting_review())
 
-    unusable = finish(build.study, by_label=False)
+    unusable = carried_out(rebuild(build, by_label=False, actor=admin))
     assert waiting() == {build, unusable}
     decline(unusable, "Split it by label", actor=admin)
     new = decide(build, admin, ("q0", "remove"))

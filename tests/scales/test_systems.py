@@ -47,7 +47,7 @@ def test_a_result_is_private_until_its_owner_lists_it(client, public, outsider, 
     saved = submit(public, outsider, name="<Mine>", family="F", training_size="10k")
     client.force_login(admin)
     assert client.get(saved.get_absolute_url()).status_code == 404
-    assert (len(standings.leaderboard(public)), standings.families(public, admin)) == (1, None)
+    assert (len(standings.leaderboard(public)), standings.families(public, admin)) == (2, None)
     assert standings.families(public, outsider)["changes"][0]["training_size"] == 10_000
 
     systems.edit(saved, listed=True, actor=outsider)
@@ -57,7 +57,7 @@ def test_a_result_is_private_until_its_owner_lists_it(client, public, outsider, 
     with pytest.raises(PermissionDenied):
         systems.edit(saved, name="Not yours", listed=False, actor=admin)
     client.post(saved.get_absolute_url() + "edit/", {"listed": "no"})
-    assert len(standings.leaderboard(public)) == 1
+    assert len(standings.leaderboard(public)) == 2
     assert public.build.study.history.first().verb == "entry.unlisted"
 
 
@@ -70,9 +70,12 @@ def test_a_leaderboard_shows_ties_and_the_median_person(public, outsider):
         ("twin", 1, True),
         ("nearly", 1, True),
         ("Median person", None, False),
+        ("Median person, by their weakest subscale", None, False),
         ("poor", 4, False),
     ]
     assert standings.leaderboard(public)[0].beyond
+    people = public.load().score(labelled_crowd(300)[0])["theta"]
+    assert standings.leaderboard(public)[4].theta == round(people.median(), 2) < -0.5
 
 
 def test_an_entry_must_answer_every_item_of_a_current_version(public, outsider, admin, finish):
@@ -170,6 +173,22 @@ def test_a_hidden_key_answers_no_question_for_free(client, hidden, outsider):
     assert (len(refusals), Attempt.objects.count()) == (1, 0)
     for address in (hidden.get_absolute_url() + "score/", f"/api/scales/{hidden.pk}/score"):
         assert client.post(address, {"file": file(right.to_csv())}).status_code == 403
+
+
+def test_probabilities_for_a_few_items_reveal_and_earn_nothing(
+    hidden, outsider, researcher, admin, finish
+):
+    def with_one(publication):
+        table = predictions(publication.load())
+        return table[:1].reindex(table.index).assign(prediction="neutral")
+
+    with pytest.raises(InputError, match="for every item or for none"):
+        submit(hidden, outsider, table=with_one(hidden))
+    submit(hidden, researcher, 0, listed=True)
+    assert standings.leaderboard(hidden)[0].had_key
+    public = publish(finish(hidden.build.study, exclude=["q0"]), admin)
+    assert submit(public, outsider, table=with_one(public), listed=True).headline["hellinger"]
+    assert [entry.hellinger for entry in standings.leaderboard(public)] == [None] * 3
 
 
 def test_a_hidden_keys_limit_outlasts_deleting_and_spans_versions(

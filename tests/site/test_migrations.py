@@ -1,3 +1,6 @@
+import io
+
+import numpy as np
 import pytest
 from django.core.management import call_command
 from django.db import connection
@@ -5,8 +8,9 @@ from django.db.migrations.executor import MigrationExecutor
 
 from annotations.analysis.tally import Tally
 from annotations.models import Participant
+from scales.actions.builds import rebuild
 from scales.models import Build
-from tests.support import work
+from tests.support import carried_out, work
 
 FIRST = [("annotations", "0001_initial"), ("scales", "0001_initial")]
 
@@ -31,3 +35,13 @@ def test_a_study_in_the_first_schema_carries_on():
     assert (person.state, len(work(person.study).order)) == ("finished", 3)
     assert list(Tally(person.study).counted.groupby("person")["right"].sum()) == [1, 2]
     assert len(Build.objects.get().people_left_out["failed attention checks"]) == 2
+
+
+def test_a_snapshot_of_only_right_and_wrong_still_builds(build, admin):
+    stored, older = np.load(io.BytesIO(build.snapshot)), io.BytesIO()
+    np.savez(
+        older, **{name: stored[name] for name in ("answers_per_row", "columns", "correct", "items")}
+    )
+    build.snapshot = older.getvalue()
+    again = carried_out(rebuild(build, actor=admin))
+    assert again.outcome.scale.items.equals(build.outcome.scale.items)

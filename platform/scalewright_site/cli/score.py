@@ -37,12 +37,16 @@ def score(
     loaded = scalewright.load(scale)
     results = _results(loaded, predictions, tags, items=items or families or bool(report))
     trends = families_of(loaded, results) if families or report else None
-    if families and not trends:
+    if families and not (trends and trends["changes"]):
         raise scalewright.InputError(
-            "No system has both a family and a training_size. Add those columns, or use --tags."
+            "No system has both a family and a training_size, and answers every item. Add those "
+            "columns, or use --tags."
         )
     if report:
+        report.parent.mkdir(parents=True, exist_ok=True)
         write_whole(report, reports.page(results, trends, loaded))
+    for result in () if items else results:
+        result.pop("items", None)
     if as_json:
         print_json(trends if families else results)
     elif families and trends:
@@ -118,7 +122,7 @@ def _details(result: "Result") -> list[str]:
 
 def _print_families(found: "Families") -> None:
     from scalewright.report.words import figure, percent, points, size
-    from scalewright_site.cli.output import print_table
+    from scalewright_site.cli.output import print_table, say
 
     terms = [
         (t["family"], t["term"], figure(t["estimate"], 3), figure(t["se"], 3))
@@ -137,3 +141,5 @@ def _print_families(found: "Families") -> None:
         for c in found["changes"]
     ]
     print_table(["Family", "Items"], ["Training size", "Accuracy", "Step", "Cumulative"], rows)
+    if found["left_out"]:
+        say(f"Left out, for lacking a tag or some answers: {', '.join(found['left_out'])}.")

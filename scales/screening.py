@@ -1,0 +1,44 @@
+"""How a build's respondents were screened, in words for the scale card."""
+
+from collections.abc import Mapping, Sized
+
+from annotations.models import Participant, Study
+from annotations.models.studies import SETTINGS
+from scalewright.errors import count
+from scalewright.tasks.items import Role
+
+Source = Participant.Source
+
+
+def screening(study: Study, sources: Mapping[str, int], left_out: Mapping[str, Sized]) -> list[str]:
+    """Rules and counts alone: nothing here names a person or a check."""
+    lines = []
+    if n := sources.get(Source.LINK):
+        lines += [f"{n:,} answered on this site.", *_rules(study)]
+    if n := sources.get(Source.UPLOAD):
+        lines.append(f"{n:,} answered elsewhere, under screening that this site did not see.")
+    if n := sources.get(Source.SIMULATED):
+        lines.append(f"{n:,} are simulated, and not people.")
+    return lines + [f"Left out: {len(names):,} ({why})." for why, names in left_out.items()]
+
+
+def _rules(study: Study) -> list[str]:
+    lines = []
+    if study.countries:
+        lines.append(f"Country, as they declared it: {', '.join(study.countries)}.")
+    if study.min_approval_rate:
+        lines.append(f"Approval rate, as they declared it: {study.min_approval_rate}% or more.")
+    if study.has_study_rules:
+        lines.append("Entry depended on which other studies they had taken part in.")
+    first = study.annotators.filter(source=Source.LINK).earliest("pk").created_at
+    edits = study.history.filter(verb="study.edited", created_at__gt=first)
+    if edits.filter(text__regex="|".join(SETTINGS["Who may enter"])).exists():
+        lines.append("The entry rules were changed after people had joined, so not all met these.")
+    if study.items.in_use(Role.SCREENING).exists():
+        needed = (
+            count(study.screening_pass, "right answer") if study.screening_pass else "full marks"
+        )
+        lines.append(f"They took a screening test, which needed {needed}.")
+    if study.checks_each != 0 and study.items.in_use(Role.CHECK).exists():
+        lines.append(f"They met attention checks, and could fail {study.checks_allowed or 'none'}.")
+    return lines
