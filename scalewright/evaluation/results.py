@@ -127,6 +127,7 @@ def rounded(value: Any, name: str = "") -> Any:
 
 def rows_of(table: pd.DataFrame) -> list[Any]:
     """JSON has no NaN, so a missing value is None."""
-    columns = [table[name].astype(object).where(table[name].notna(), None) for name in table]
-    names, rows = list(table), zip(*(column.tolist() for column in columns), strict=True)
-    return [dict(zip(names, row, strict=True)) for row in rows]
+    cells = table.to_numpy(dtype=object, copy=True)
+    cells[pd.isna(cells)] = None
+    names = list(table)
+    return [dict(zip(names, row, strict=True)) for row in cells.tolist()]

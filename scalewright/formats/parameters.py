@@ -5,7 +5,8 @@ import re
 
 from scalewright.errors import InputError, some_of
 from scalewright.formats.writing import csv_text
-from scalewright.irt.scale import Scale, Subscale
+from scalewright.irt.scale import Scale
+from scalewright.irt.subscale import Subscale
 
 
 def _mirt(subscale: Subscale) -> str:

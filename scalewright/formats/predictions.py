@@ -55,8 +55,8 @@ def as_predictions(data: PredictionsLike, scale: Scale) -> Predictions:
         return read_predictions(cast(Source, data), scale)
     if isinstance(data, Mapping):
         field = "prediction" if scale.key else "correct"
-        rows = {item: v if isinstance(v, Mapping) else {field: v} for item, v in data.items()}
-        data = pd.DataFrame.from_dict(rows, orient="index").rename_axis("item")
+        by_item = {item: v if isinstance(v, Mapping) else {field: v} for item, v in data.items()}
+        data = pd.DataFrame.from_dict(by_item, orient="index").rename_axis("item")
     elif isinstance(data, list) and all(isinstance(record, Mapping) for record in data):
         data = pd.DataFrame(data)
     if isinstance(data, pd.DataFrame):

@@ -14,7 +14,8 @@ from scalewright.irt.records import Fate, ItemId, Progress, Round, Subset, Verdi
 from scalewright.irt.responses import Responses
 from scalewright.irt.retention import RetentionLoop
 from scalewright.irt.rules import EXCLUDED
-from scalewright.irt.scale import Scale, ScaleItem, Subscale, VoteCounts
+from scalewright.irt.scale import Scale, VoteCounts
+from scalewright.irt.subscale import ScaleItem, Subscale
 from scalewright.tasks.answers import Answers
 from scalewright.tasks.key import Key, KeyLike
 

@@ -16,7 +16,7 @@ from scalewright.irt.estimation import MAX_ITERATIONS, Estimate, estimate
 from scalewright.irt.inputs import ResponsesLike, as_responses
 from scalewright.irt.person_fit import lz
 from scalewright.irt.responses import Responses
-from scalewright.irt.scoring import align, score_table
+from scalewright.irt.scoring import align, scores
 from scalewright.irt.standard_errors import standard_errors
 
 MODELS = ("1PL", "2PL", "3PL")
@@ -64,7 +64,7 @@ class Fit:
     def score(self, responses: ResponsesLike) -> pd.DataFrame:
         """Ability, its standard error and the percentile of each respondent."""
         aligned = align(responses, self.items.index, self.columns)
-        return score_table(aligned, self.estimate.parameters)
+        return pd.DataFrame(scores(aligned, self.estimate.parameters), aligned.respondents)
 
     def person_fit(self, responses: ResponsesLike) -> "pd.Series[float]":
         """Each respondent's lz: about standard normal, and far below 0 for an unlikely pattern."""

@@ -114,6 +114,8 @@ class Responses:
         return np.asarray(self.right @ np.ones(self.n_items))
 
     def take_items(self, which: Mask | Ints) -> "Responses":
+        if np.array_equal((positions := np.arange(self.n_items))[which], positions):
+            return self._tidy()
         seen = None if self.seen is None else self.seen[:, which]
         return Responses(self.right[:, which], seen, self.respondents, self.items[which])._tidy()
 

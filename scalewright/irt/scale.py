@@ -1,6 +1,7 @@
 """A scale: calibrated items, in one or more subscales that are always scored together."""
 
 import os
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
@@ -11,99 +12,19 @@ import pandas as pd
 
 from scalewright import __version__
 from scalewright.errors import InputError, count, some_of
-from scalewright.irt.curves import Curves, Grid, a_d_c
-from scalewright.irt.dimensionality import Dimensionality
 from scalewright.irt.inputs import ResponsesLike, as_given
 from scalewright.irt.policy import Policy
-from scalewright.irt.records import Crowd, ItemId, Quality, Release, Verdict
+from scalewright.irt.records import ItemId, Release, Verdict
 from scalewright.irt.responses import Floats, Mask, Responses
-from scalewright.irt.scoring import ESTIMATES, align, named, score_table, unknown_items
+from scalewright.irt.scoring import ESTIMATES, Scores, align, named, unknown_items
+from scalewright.irt.subscale import GOOD_SE, Subscale
 from scalewright.tasks.key import Key
 
 # A system that gets at most this share of the control items right gives one label regardless.
 CONTROL_SHARE = 0.1
-# A scale measures well where a score's standard error is at most this: a reliability of 0.75.
-GOOD_SE = 0.5
 FLAT = 0.35  # a slope
 
 VoteCounts: TypeAlias = dict[str, dict[str, int]]  # by item, then by label
-
-
-@dataclass(frozen=True)
-class ScaleItem:
-    id: ItemId
-    a: float
-    b: float
-    c: float
-    a_se: float | None = None
-    b_se: float | None = None
-    c_se: float | None = None
-
-    def __post_init__(self) -> None:
-        if not (np.isfinite(self.a * self.b) and 0 <= self.c < 1):
-            raise InputError(f"item '{self.id}' needs a finite a and b, and c from 0 to under 1")
-
-
-@dataclass(frozen=True)
-class Subscale:
-    name: str
-    items: list[ScaleItem]
-    crowd: Crowd
-    quality: Quality
-    dimensionality_before: Dimensionality | None
-    dimensionality_after: Dimensionality | None
-    notes: list[str]
-
-    @property
-    def ids(self) -> pd.Index:
-        return pd.Index([item.id for item in self.items])
-
-    @property
-    def parameters(self) -> Floats:
-        return a_d_c(np.array([(item.a, item.b, item.c) for item in self.items]))
-
-    @cached_property
-    def measured_range(self) -> tuple[float, float] | None:
-        """The abilities around the peak of information at which 1 / √(I + 1) ≤ `GOOD_SE`."""
-        grid = Grid.resolving(np.array([600.0]))
-        information = Curves(self.parameters, grid).information()[0]
-        good, peak = information + 1 >= GOOD_SE**-2, information.argmax()
-        stretch = np.cumsum(~good)
-        inside = grid.theta[good & (stretch == stretch[peak])].round(1)
-        return (float(inside[0]), float(inside[-1])) if good[peak] else None
-
-    def score(self, responses: Responses, population: str) -> pd.DataFrame:
-        """Score the columns that belong here, and say who is beyond what they can measure."""
-        own = responses.take_items(responses.items.get_indexer(self.ids))
-        table = score_table(own, self.parameters)
-        complete = table["answered"].to_numpy() == len(self.items)
-        shares = self.crowd.score_shares
-        table["ceiling"] = table["accuracy"] == 1
-        table["floor"] = table["accuracy"] == 0
-        low, high = self.measured_range or (-np.inf, np.inf)
-        for side, outside in (("Below", table["theta"] < low), ("Above", table["theta"] > high)):
-            table.loc[outside, "note"] = (
-                f"{side} the well-measured range of {self.name} (θ from {low:z.1f} to "
-                f"{high:z.1f}), so the estimate is rough."
-            )
-        table["beyond"] = (table["note"] != "") & (table["answered"] > 0)
-        table["beyond"] |= table["ceiling"] | table["floor"]
-        for edge, outcome, share, truth in (
-            ("ceiling", "right", shares[-1], "higher"),
-            ("floor", "wrong", shares[0], "lower"),
-        ):
-            people = f"{share:.0%}" if share >= 0.01 else "under 1%"
-            note = f"At the {edge} of {self.name}: every answer {outcome}"
-            rest = f". The true ability may be {truth}."
-            at_edge = table[edge].to_numpy()
-            table.loc[at_edge, "note"] = note + rest
-            table.loc[at_edge & complete, "note"] = (
-                f"{note}, which ties with {people} of {population}{rest}"
-            )
-        table.loc[table["answered"].to_numpy() == 0, "note"] = (
-            f"No answers on {self.name}, so no score."
-        )
-        return table
 
 
 @dataclass(frozen=True, repr=False)
@@ -197,46 +118,55 @@ class Scale:
         `responses` is as for `fit`, or holds raw labels if the scale has a key. Unanswered items
         are counted in `missing` and are not marked wrong. `note` explains anything unusual.
         """
-        return self.score_in_full(responses)[0]
+        respondents, headline, _ = self._scores(responses)
+        return pd.DataFrame(headline, respondents)
 
     def score_in_full(
         self, responses: ResponsesLike
     ) -> tuple[pd.DataFrame, dict[str, pd.DataFrame]]:
         """Return what `score` does, and a table like it for each subscale."""
+        respondents, headline, parts = self._scores(responses)
+        tables = {name: pd.DataFrame(part, respondents) for name, part in parts.items()}
+        return pd.DataFrame(headline, respondents), tables
+
+    def _scores(self, responses: ResponsesLike) -> tuple[pd.Index, Scores, dict[str, Scores]]:
         asked, pool = pd.Index(self.asked), pd.Index(self.pool)
         given = as_given(named(responses, asked, pool), self.key)
         data = align(given, asked, pool, self.key)
-        parts = {
-            subscale.name: subscale.score(data, self.population) for subscale in self.subscales
-        }
+        parts = [subscale.score(data, self.population) for subscale in self.subscales]
         if self.key and len(parts) == 1 and not self.can_be_gamed:
-            self._unmask_one_label_systems(parts[self.subscales[0].name], data, self.key)
+            self._unmask_one_label_systems(parts[0], data, self.key)
+        names = np.array([subscale.name for subscale in self.subscales], dtype=object)
         # A subscale with no answers counts as the weakest: skipping one must not raise the score.
-        weakest = np.argmin([part["theta"].fillna(-np.inf) for part in parts.values()], axis=0)
-        n = data.n_respondents
-        table = pd.concat(parts.values()).iloc[weakest * n + np.arange(n)].copy()
-        table["subscale"] = np.array(list(parts))[weakest]
+        weakest = np.argmin(np.nan_to_num([part["theta"] for part in parts], nan=-np.inf), axis=0)
+        cells = weakest, np.arange(data.n_respondents)
+        headline = {name: np.array([part[name] for part in parts])[cells] for name in parts[0]}
 
         scored = data.take_items(~data.items.isin(self.controls))
-        answered = scored.answers_per_respondent
-        table["answered"] = answered.astype(int)
-        table["missing"] = missing = scored.n_items - answered.astype(int)
-        table["accuracy"] = scored.right_per_respondent / np.where(answered > 0, answered, np.nan)
-
-        notes = table["note"].to_numpy(dtype=object, copy=True)
+        answered = scored.answers_per_respondent.astype(int)
+        missing, notes = scored.n_items - answered, headline.pop("note")
+        remarks = defaultdict(list)
         for row in np.flatnonzero((missing > 0) & (answered > 0)).tolist():
-            notes[row] += f" {count(missing[row], 'item')} unanswered, and not marked wrong."
-        for row, unknown in unknown_items(given, pool).items():
-            notes[row] += f" Ignored {count(len(unknown), 'unknown item')}: {some_of(unknown, 3)}."
-        table["note"] = [note.strip() for note in notes]
-        return table[[*table.columns.drop("note"), "note"]], parts
+            remarks[row].append(f"{count(missing[row], 'item')} unanswered, and not marked wrong.")
+        for row, ids in unknown_items(given, pool).items():
+            remarks[row].append(f"Ignored {count(len(ids), 'unknown item')}: {some_of(ids, 3)}.")
+        for row, more in remarks.items():
+            notes[row] = " ".join([notes[row], *more]).strip()
+        headline |= {
+            "accuracy": scored.right_per_respondent / np.where(answered > 0, answered, np.nan),
+            "answered": answered,
+            "subscale": names[weakest],
+            "missing": missing,
+            "note": notes,
+        }
+        return data.respondents, headline, dict(zip(names, parts, strict=True))
 
-    def _unmask_one_label_systems(self, table: pd.DataFrame, data: Responses, key: Key) -> None:
+    def _unmask_one_label_systems(self, found: Scores, data: Responses, key: Key) -> None:
         """With one subscale there is no weakest to expose a system that always gives one label."""
         (subscale,) = self.subscales
         ids = subscale.ids
         all_wrong = Responses(np.zeros((1, len(ids))), None, pd.RangeIndex(1), ids)
-        bottom = subscale.score(all_wrong, self.population)[ESTIMATES].iloc[0].to_numpy()
+        bottom = subscale.score(all_wrong, self.population)
         gold = np.array([key.gold[str(item)] for item in data.items])
         slack = CONTROL_SHARE if self.controls else 0.0
 
@@ -246,16 +176,15 @@ class Scale:
         for label in {key.gold[str(item)] for item in ids}:
             (hits, asked), (other_hits, others) = tally(gold == label), tally(gold != label)
             constant = (hits > 0) & (hits >= (1 - slack) * asked) & (other_hits <= slack * others)
-            table.loc[constant, ["ceiling", "floor", "beyond"]] = [False, True, True]
-            table.loc[constant, ESTIMATES] = bottom
-            table.loc[constant, "note"] = (
+            unchecked = (asked > 0) & (others == 0)
+            for name in (*ESTIMATES, "ceiling", "floor", "beyond"):
+                found[name][constant] = bottom[name]
+                found[name][unchecked] = np.nan if name in ESTIMATES else False
+            found["note"][constant] = (
                 f"Right only where the gold label is {label}, as a system that always says so "
                 "would be. Placed at the bottom."
             )
-            unchecked = (asked > 0) & (others == 0)
-            table.loc[unchecked, ["ceiling", "floor", "beyond"]] = False
-            table.loc[unchecked, ESTIMATES] = np.nan
-            table.loc[unchecked, "note"] = (
+            found["note"][unchecked] = (
                 f"Only items whose gold label is {label} were answered, so no score."
             )
 

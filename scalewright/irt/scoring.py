@@ -1,9 +1,11 @@
 """Turn answers into abilities and percentiles, given item parameters."""
 
 from collections import defaultdict
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy.special import ndtr
 
 from scalewright.errors import InputError, count, some_of
@@ -13,6 +15,9 @@ from scalewright.irt.responses import Floats, Responses
 from scalewright.irt.significance import Z_95
 from scalewright.tasks.answers import Answers
 from scalewright.tasks.key import Key
+
+# Columns with an entry per respondent. Editing a DataFrame would cost more than the scoring.
+Scores: TypeAlias = dict[str, NDArray[Any]]
 
 ESTIMATES = [
     *("theta", "se", "theta_low", "theta_high"),
@@ -63,7 +68,7 @@ def unknown_items(data: Answers | Responses, pool: pd.Index) -> dict[int, list[s
     return dict(found)
 
 
-def score_table(responses: Responses, parameters: Floats) -> pd.DataFrame:
+def scores(responses: Responses, parameters: Floats) -> Scores:
     """Score each respondent. The percentile is Φ(θ), with a 95% interval from θ ± 1.96·se."""
     if not responses.n_respondents:
         raise InputError("There are no respondents to score.")
@@ -71,8 +76,8 @@ def score_table(responses: Responses, parameters: Floats) -> pd.DataFrame:
     theta, se = np.where(answered > 0, abilities(responses, parameters), np.nan)
     low, high = theta - Z_95 * se, theta + Z_95 * se
     columns = [theta, se, low, high, *100 * ndtr([theta, low, high])]
-    table = pd.DataFrame(dict(zip(ESTIMATES, columns, strict=True)))
-    table["accuracy"] = responses.right_per_respondent / np.where(answered > 0, answered, np.nan)
-    table["answered"] = answered.astype(int)
-    table["note"] = np.where(answered > 0, "", "No answers, so no score.")
-    return table.set_axis(responses.respondents)
+    return dict(zip(ESTIMATES, columns, strict=True)) | {
+        "accuracy": responses.right_per_respondent / np.where(answered > 0, answered, np.nan),
+        "answered": answered.astype(int),
+        "note": np.array(["No answers, so no score.", ""], dtype=object)[(answered > 0) * 1],
+    }

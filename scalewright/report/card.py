@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from scalewright.irt.policy import ThresholdChange
 from scalewright.irt.records import Overrule
-from scalewright.irt.scale import Scale, Subscale
+from scalewright.irt.scale import Scale
+from scalewright.irt.subscale import Subscale
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from markupsafe import Markup
 from scalewright.irt.curves import Curves, Grid, a_d_c, chance_right
 from scalewright.irt.dimensionality import Dimensionality
 from scalewright.irt.records import ABILITY_EDGES, DependenceMap, ItemRecord, Subset
-from scalewright.irt.scale import GOOD_SE
 from scalewright.irt.significance import wilson
+from scalewright.irt.subscale import GOOD_SE
 from scalewright.report import svg
 from scalewright.report.svg import Axis, Plot
 

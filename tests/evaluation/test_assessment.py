@@ -14,7 +14,7 @@ import scalewright
 from scalewright import InputError
 from scalewright.evaluation import hellinger
 from scalewright.evaluation.ranking import ranks
-from scalewright.irt.scale import ScaleItem
+from scalewright.irt.subscale import ScaleItem
 from tests.support import LABELS, crowd, file, labelled_crowd, predictions
 
 ANSWERS, KEY = labelled_crowd()
