@@ -2,7 +2,7 @@
 
 import json
 import secrets
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from django.utils import timezone
 
@@ -22,12 +22,12 @@ class Terms:
     accept_losses: bool = False
 
 
-def released(build: Build, scale: Scale, terms: Terms, version: int) -> Scale:
-    """The build's scale with its licence, its citation and what its card needs."""
+def release(build: Build, scale: Scale, terms: Terms, version: int) -> Release:
+    """The scale's licence and citation, and what its card needs."""
     today, people = timezone.localdate(), f"{build.n_respondents:,} {scale.population}"
     left_out = [Overrule(item, "remove", "Left out by the researchers.") for item in build.excluded]
     pool = set(map(str, scale.pool))
-    release = Release(
+    return Release(
         version=version,
         date=today.isoformat(),
         licence=terms.licence,
@@ -38,7 +38,6 @@ def released(build: Build, scale: Scale, terms: Terms, version: int) -> Scale:
         items_built_from=len(pool),
         overrules=[overrule for overrule in left_out + build.overrules if overrule.item in pool],
     )
-    return replace(scale, release=release)
 
 
 def disguised(

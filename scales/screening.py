@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sized
 
 from annotations.models import Participant, Study
-from annotations.models.studies import SETTINGS
+from annotations.models.studies import STUDY_RULES
 from scalewright.errors import count
 from scalewright.tasks.items import Role
 
@@ -32,8 +32,8 @@ def _rules(study: Study) -> list[str]:
         lines.append("Entry depended on which other studies they had taken part in.")
     first = study.annotators.filter(source=Source.LINK).earliest("pk").created_at
     edits = study.history.filter(verb="study.edited", created_at__gt=first)
-    if edits.filter(text__regex="|".join(SETTINGS["Who may enter"])).exists():
-        lines.append("The entry rules were changed after people had joined, so not all met these.")
+    if edits.filter(text__regex="|".join(["countries", "min_approval_rate", *STUDY_RULES])):
+        lines.append("The entry rules were changed after people had joined, so some met others.")
     if study.items.in_use(Role.SCREENING).exists():
         needed = (
             count(study.screening_pass, "right answer") if study.screening_pass else "full marks"

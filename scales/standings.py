@@ -15,6 +15,7 @@ from scalewright.evaluation.ranking import ranks
 from scalewright.evaluation.results import Families, rounded
 from scalewright.irt.curves import chance_right
 from scalewright.irt.scale import Scale
+from scalewright.tasks.key import plain
 
 MEDIAN_PERSON = "Median person"
 MOST_COMPARED = 400
@@ -83,13 +84,13 @@ def _people(scale: Scale) -> Iterator[Entry]:
 def families(publication: Publication, user: User | AnonymousUser) -> Families | None:
     """The latest tagged systems that `user` may see. Two owners' families are never pooled."""
     publication.require_served()
-    tagged = publication.submissions.visible_to(user).exclude(family="").exclude(training_size=None)
+    tagged = publication.submissions.visible_to(user).exclude(family="", training_size=None)
     submissions = list(tagged.select_related("owner")[:MOST_COMPARED])[::-1]
     owners = defaultdict(set)
     for submission in submissions:
-        owners[submission.family.casefold()].add(submission.owner_id)
+        owners[plain(submission.family)].add(submission.owner_id)
     for submission in submissions:
-        if len(owners[submission.family.casefold()]) > 1:
+        if submission.family and len(owners[plain(submission.family)]) > 1:
             submission.family += f" ({submission.owner})"
     found = families_of(publication.load(), (s.result_with_key() for s in submissions))
     return cast(Families, rounded(found)) if publication.hidden else found

@@ -100,6 +100,7 @@ def _queue(
         done += f" from build {parent.pk}, on {'new' if build.is_fresh else 'the same'} answers"
     elif build.excluded:
         done += f", without {some_of(build.excluded, 20)}"
+    done += "; by label" if build.by_label else "; all items together"
     for change in policy.changes(Policy(**parent.policy) if parent else None):
         done += f"; {change.name} {change.before} → {change.after}"
     audit(study, actor, "build.started", done)

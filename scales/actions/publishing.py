@@ -61,19 +61,22 @@ def publish(build: Build, terms: Terms, *, actor: User) -> Publication:
     """Publish the study's next version, which supersedes its earlier ones."""
     require_admin(actor)
     study = lock_study(build.study, actor)
+    scale, terms = publishable_scale(build), _checked(build, terms)
     earlier = Publication.objects.filter(build__study=study)
     if already := earlier.filter(build=build).first():
-        release = already.load().release
-        same = release and (already.hidden, release.licence) == (
-            terms.hidden,
-            terms.licence.strip(),
-        )
-        if not same or already.withdrawn_at:
+        was = already.load().release
+        asked = releases.release(build, scale, terms, already.version)
+        if already.withdrawn_at or already.hidden != terms.hidden or was != asked:
             raise Refused(f"{build} is already published, and a version never changes.")
         return already  # a double click
-    scale, terms, version = publishable_scale(build), _checked(build, terms), earlier.count() + 1
-    scale, texts = releases.released(build, scale, terms, version), build.texts()
+    version = earlier.count() + 1
+    scale, texts = (
+        replace(scale, release=releases.release(build, scale, terms, version)),
+        build.texts(),
+    )
     if terms.hidden:
+        if reason := why_not_hidden(build):
+            raise Refused(f"The key cannot be hidden. {reason}")
         scale, texts = releases.disguised(scale, texts)
     else:
         close_study(study, actor=actor)  # annotators could now look the answers up
@@ -114,8 +117,6 @@ def _checked(build: Build, terms: Terms) -> Terms:
             f"This build lost {outcome.n_items - outcome.n_kept:,} of its {outcome.n_items:,} "
             "items, which is over a third. Acknowledge that to publish it."
         )
-    if terms.hidden and (reason := why_not_hidden(build)):
-        raise Refused(f"The key cannot be hidden. {reason}")
     return replace(
         terms,
         licence=note(terms.licence, "licence"),

@@ -122,7 +122,7 @@ def _describe(submission: Submission, name: str, family: str, size: float | None
             )
     if not name.strip():
         raise Refused("Give the system a name.")
-    if plain(name).startswith(plain(MEDIAN_PERSON)):
+    if plain(name.partition(",")[0]) == plain(MEDIAN_PERSON):
         raise Refused(f"“{MEDIAN_PERSON}” is a row of every leaderboard. Choose another name.")
     submission.name, submission.family, submission.training_size = (
         name.strip(),

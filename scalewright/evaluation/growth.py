@@ -11,6 +11,7 @@ from scalewright.evaluation.results import Families, Result, rows_of
 from scalewright.formats.tags import TAGS
 from scalewright.irt.responses import Mask
 from scalewright.irt.scale import Scale
+from scalewright.tasks.key import plain
 
 TERMS = ["intercept", "difficulty", "log_size", "interaction"]
 
@@ -23,7 +24,7 @@ class Growth:
 
 
 def growth(scale: Scale, systems: pd.DataFrame, correct: Mask) -> Growth:
-    """Compare `systems`, which have a `family`, a `training_size` and a number of items `answered`.
+    """Compare `systems`, which have the columns `family`, `training_size`, `answered`, `theta`.
 
     `correct` has the outcomes of their answers, system by system, in the scale's order.
 
@@ -33,13 +34,14 @@ def growth(scale: Scale, systems: pd.DataFrame, correct: Mask) -> Growth:
     """
     tagged, answered = systems[TAGS].notna(), systems["answered"].to_numpy()
     # A system that skips the hard items would seem to have gained on them.
-    used = tagged.all(axis=1).to_numpy() & (answered == len(scale.items))
+    is_complete = (answered == len(scale.items)) & systems["theta"].notna().to_numpy()
+    used = tagged.all(axis=1).to_numpy() & is_complete
     left_out = list(map(str, systems.index[tagged.any(axis=1).to_numpy() & ~used]))
     systems, known = systems[used], scale.difficulties.notna().to_numpy()
     outcome = correct[np.repeat(used, answered)].reshape(-1, len(known))[:, known].ravel()
     system, items = np.divmod(np.arange(len(outcome)), known.sum())
 
-    family_of, _ = pd.factorize(systems["family"].astype(str).str.casefold())
+    family_of, _ = pd.factorize(systems["family"].map(plain))
     families, folded = systems["family"].groupby(family_of).first().to_numpy(), family_of[system]
     b = scale.difficulties.to_numpy()[known][items]
     size = systems["training_size"].to_numpy(dtype=float)[system]
@@ -67,7 +69,9 @@ def families_of(scale: Scale, results: Iterable[Result]) -> Families | None:
     """`growth` as plain data, from results that hold their items. None if none has a tag."""
     if not (tagged := [r for r in results if r["family"] or r["training_size"]]):
         return None
-    systems = pd.DataFrame(tagged, columns=["system", *TAGS, "answered"]).set_index("system")
+    systems = pd.DataFrame(tagged, columns=["system", *TAGS, "answered", "theta"]).set_index(
+        "system"
+    )
     correct = np.array([answer["correct"] for r in tagged for answer in r["items"]], dtype=bool)
     found = growth(scale, systems, correct)
     fits, changes = (rows_of(table.reset_index()) for table in (found.fits, found.changes))

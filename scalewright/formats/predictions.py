@@ -16,15 +16,15 @@ from scalewright.formats.probabilities import (
     likely_columns,
     probabilities,
 )
-from scalewright.formats.responses import wide_answers
+from scalewright.formats.responses import RESPONDENT, wide_answers
 from scalewright.formats.tables import ITEM, ITEM_OR_ID, Table, frame_table, heading, read_table
 from scalewright.formats.tags import SYSTEM, TAGS, tag_columns, tags_in
 from scalewright.irt.inputs import ResponsesLike, as_given
-from scalewright.irt.responses import Floats, Responses
+from scalewright.irt.responses import Floats, Mask, Responses
 from scalewright.irt.scale import Scale
 from scalewright.irt.scoring import named
 from scalewright.tasks.answers import Answers, Cells, Predictions
-from scalewright.tasks.key import Key, plain
+from scalewright.tasks.key import MISSING, Key, plain
 from scalewright.tasks.kinds import KINDS
 
 PredictionsLike: TypeAlias = Source | ResponsesLike | Mapping[Any, Any]
@@ -33,7 +33,7 @@ PREDICTION = ("prediction", "predicted", "predicted_label", "pred_label", "pred"
 _IDS = (*ITEM_OR_ID, "uid", "")
 _GOLD = {heading(name) for name in GOLD} - {"label", "answer"}
 _TEXTS = {heading(n) for kind in KINDS.values() for f in kind.fields for n in (f.name, *f.aliases)}
-_ABOUT_ROWS = {heading(name) for name in (*ITEM, *SYSTEM, *TAGS)}
+_ABOUT_ROWS = {heading(name) for name in (*ITEM, *RESPONDENT, *TAGS)}
 
 
 def read_predictions(source: Source, scale: Scale) -> Predictions:
@@ -60,8 +60,12 @@ def as_predictions(data: PredictionsLike, scale: Scale) -> Predictions:
     elif isinstance(data, list) and all(isinstance(record, Mapping) for record in data):
         data = pd.DataFrame(data)
     if isinstance(data, pd.DataFrame):
-        names = {heading(str(name)) for name in (*data.columns, *data.index.names)}
-        if names & _ABOUT_ROWS or not data.columns.map(str).isin(map(str, scale.pool)).any():
+        is_by_item = {heading(str(name)) for name in data.index.names} & set(map(heading, ITEM))
+        if (
+            is_by_item
+            or _ABOUT_ROWS & {heading(str(name)) for name in data.columns}
+            or not data.columns.map(str).isin(map(str, scale.pool)).any()
+        ):
             return _predictions_in(frame_table(data, "the table"), scale, "system")
         data = data.set_axis(data.index.to_flat_index())
     given = as_given(named(data, pd.Index(scale.asked), pd.Index(scale.pool)), scale.key)
@@ -133,7 +137,7 @@ def _labels(
     best = None if chances is None else likeliest(chances, key)
     if (named := table.find(*PREDICTION)) is not None:
         stated = table.cells[:, named]
-        return stated if best is None else np.where(stated == "", best, stated)
+        return stated if best is None else np.where(_is_missing(stated, key), best, stated)
     if best is not None:
         return best
 
@@ -177,6 +181,11 @@ def _unread(table: Table, unmatched: list[int], labels: Cells, key: Key) -> str:
     if at is None or _each(key.match, table.cells[:, at]).equals(_each(key.match, labels)):
         return ""
     return "The likeliest labels were scored. To score the 'label' column, name it 'prediction'."
+
+
+def _is_missing(cells: Cells, key: Key) -> Mask:
+    blanks = [cell for cell in set(cells) if plain(cell) in MISSING and key.match(cell) is None]
+    return pd.Series(cells).isin(blanks).to_numpy()
 
 
 def _each(position_of: Callable[[str], int | None], cells: Cells) -> "pd.Series[float]":

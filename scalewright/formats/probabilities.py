@@ -14,6 +14,7 @@ from scalewright.tasks.key import MISSING, Key, plain
 _WORD = "(?:p|probs?|probability|probabilities|scores?)"
 # What may stand around a label in a header: `p_neutral`, `P(neutral)`, `label_probs.neutral`.
 _AROUND = re.compile(rf"^(?:\w+_)?{_WORD}[\W_]+|[\W_]+{_WORD}$|\)$")
+_SUGGESTIVE = re.compile(r"prob(s|abilit)|^scores|^(p|prob|score|label)_?\d+$")
 
 
 def likely_columns(table: Table, columns: list[int], key: Key) -> dict[int, int | None]:
@@ -24,7 +25,7 @@ def likely_columns(table: Table, columns: list[int], key: Key) -> dict[int, int 
         label = key.match(name) if key.match(name) is not None else key.match(_AROUND.sub("", name))
         # In multiple choice, the columns A, B, … may hold the options' text.
         is_text = label is not None and _numbers(table.cells[:100, at]).isna().mean() > 0.5
-        if (label is not None and not is_text) or re.search(r"prob(s|abilit)", name):
+        if (label is not None and not is_text) or _SUGGESTIVE.search(name):
             found[at] = label
     return found
 

@@ -9,7 +9,7 @@ import pandas as pd
 from scalewright.errors import InputError, some_of
 from scalewright.formats.files import Source
 from scalewright.formats.tables import Table, frame_table, read_table
-from scalewright.tasks.key import MISSING
+from scalewright.tasks.key import MISSING, plain
 
 TagsLike: TypeAlias = Source | pd.DataFrame | Mapping[str, Mapping[str, object]]
 
@@ -57,7 +57,7 @@ def tags_in(table: Table, systems: Sequence[str]) -> pd.DataFrame:
                 continue
             try:
                 value = training_size(text) if name == "training_size" else text
-                if found.setdefault(system, value) != value:
+                if plain(found.setdefault(system, value)) != plain(value):
                     raise InputError(
                         f"'{system}' has two values of {name}. Give each system a name of its own, "
                         "in a 'system' column"

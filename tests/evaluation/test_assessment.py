@@ -127,6 +127,7 @@ def test_every_form_of_one_system_gives_one_result(scale):
         given.add_prefix("label_probs."),
         given.rename_axis(None),
         given.assign(prediction=labels),
+        given.assign(prediction=labels.mask(labels == "neutral", "NA")),
         file((100 * given).add_prefix("P_").to_csv(sep=";", decimal=",")),
         file("\n".join(map(json.dumps, nested)), "x.jsonl"),
     ]
@@ -135,6 +136,7 @@ def test_every_form_of_one_system_gives_one_result(scale):
         labels.to_dict(),
         labels.to_frame(),
         labels.to_frame().T,
+        labels.to_frame().T.reset_index(names="id"),
         file(labels.to_csv()),
     ]
     scores = pd.concat(scalewright.assess(scale, each).scores for each in with_chances + others)

@@ -149,6 +149,18 @@ def test_what_the_study_has_since_set_right_is_not_published(build, admin):
         publish(build, admin)
 
 
+def test_the_form_says_when_the_builds_people_are_no_longer_the_studys(client, build, admin):
+    client.force_login(admin)
+    assert "now counts" not in client.get(f"{build.get_absolute_url()}publish/").text
+    build.study.annotators.first().delete()
+    assert "now counts 299" in client.get(f"{build.get_absolute_url()}publish/").text
+
+
+def test_publishing_again_on_other_terms_is_refused(build, public, admin):
+    with pytest.raises(InputError, match="never changes"):
+        publish(build, admin, citation="Another")
+
+
 def test_the_card_claims_no_rule_that_its_people_did_not_meet(study, admin, finish):
     upload_responses(study, file(ANSWERS.to_csv()), actor=admin)
     work(study)

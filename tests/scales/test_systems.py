@@ -108,7 +108,9 @@ def test_one_bad_system_saves_none_of_its_file(public, outsider):
 def test_two_owners_families_of_one_name_stay_apart(client, public, outsider, researcher):
     for owner, size, wrong in ((outsider, 10, 20), (outsider, 100, 2), (researcher, 50, 9)):
         submit(public, owner, wrong, family="<Net>", training_size=str(size), listed=True)
+    submit(public, outsider, name="Half tagged", training_size="7", listed=True)
     found = client.get(f"/api/scales/{public.pk}/families").json()
+    assert found["left_out"] == ["Half tagged"]
     hard = [(c["family"], c["step"]) for c in found["changes"] if c["items"] == "hard"]
     assert hard == [
         ("<Net> (outsider)", None),
