@@ -69,11 +69,8 @@ def publish(build: Build, terms: Terms, *, actor: User) -> Publication:
         if already.withdrawn_at or already.hidden != terms.hidden or was != asked:
             raise Refused(f"{build} is already published, and a version never changes.")
         return already  # a double click
-    version = earlier.count() + 1
-    scale, texts = (
-        replace(scale, release=releases.release(build, scale, terms, version)),
-        build.texts(),
-    )
+    version, texts = earlier.count() + 1, build.texts()
+    scale = replace(scale, release=releases.release(build, scale, terms, version))
     if terms.hidden:
         if reason := why_not_hidden(build):
             raise Refused(f"The key cannot be hidden. {reason}")

@@ -87,8 +87,10 @@ def _predictions_in(table: Table, scale: Scale, default_name: str) -> Prediction
     if not len(table.cells):
         raise InputError(f"{table.name} has a header and no predictions.")
     table.require(*_IDS)
-    named = [at for name in _IDS if (at := table.find(name)) is not None]
-    items = table.cells[:, max(named, key=lambda at: len(ids.intersection(table.cells[:, at])))]
+    id_columns = [at for name in _IDS if (at := table.find(name)) is not None]
+    items = table.cells[
+        :, max(id_columns, key=lambda at: len(ids.intersection(table.cells[:, at])))
+    ]
     if (system := table.find(*SYSTEM)) is not None:
         systems = table.cells[:, system]
     else:
@@ -96,21 +98,19 @@ def _predictions_in(table: Table, scale: Scale, default_name: str) -> Prediction
 
     correct, tags = table.find("correct", "is_correct"), tags_in(table, list(systems))
     others = [
-        at for at in range(len(table.header)) if at not in (*named, system, *tag_columns(table))
+        at
+        for at in range(len(table.header))
+        if at not in (*id_columns, system, *tag_columns(table))
     ]
     if key:
         likely = likely_columns(table, others, key)
         chances = probabilities(table, likely, key)
         if (labels := _labels(table, others, correct, items, chances, key)) is not None:
             answers = Answers.from_long(systems, items, labels, key, False, table.place)
-            return Predictions(
-                **vars(answers),
-                probabilities=None
-                if chances is None
-                else for_each_answer(answers, systems, items, chances, table),
-                tags=tags,
-                note=_unread(table, list(likely) if chances is None else [], labels, key),
-            )
+            note = _unread(table, list(likely) if chances is None else [], labels, key)
+            if chances is not None:
+                chances = for_each_answer(answers, systems, items, chances, table)
+            return Predictions(**vars(answers), probabilities=chances, tags=tags, note=note)
     if correct is not None:
         answers = Answers.from_long(systems, items, table.cells[:, correct], key, True, table.place)
         return Predictions(**vars(answers), tags=tags)
@@ -135,8 +135,8 @@ def _labels(
 ) -> Cells | None:
     """Find the predicted labels. Files often hold the gold ones too, which must not be scored."""
     best = None if chances is None else likeliest(chances, key)
-    if (named := table.find(*PREDICTION)) is not None:
-        stated = table.cells[:, named]
+    if (column := table.find(*PREDICTION)) is not None:
+        stated = table.cells[:, column]
         return stated if best is None else np.where(_is_missing(stated, key), best, stated)
     if best is not None:
         return best
