@@ -5,6 +5,8 @@ from django import forms
 from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
 
+from annotations.actions import MAX_NOTE
+
 
 def within_limit(file: "UploadedFile[bytes]") -> None:
     if (file.size or 0) > settings.MAX_UPLOAD_BYTES:
@@ -17,6 +19,13 @@ class TableField(forms.FileField):
 
     def widget_attrs(self, widget: forms.Widget) -> dict[str, Any]:
         return {"accept": ".csv,.tsv,.txt,.xlsx,.xls,.ods,.jsonl,.gz"}
+
+
+class NoteField(forms.CharField):
+    """A few typed words, such as a reason."""
+
+    def __init__(self, **arguments: Any) -> None:
+        super().__init__(max_length=MAX_NOTE, widget=forms.Textarea({"rows": 2}), **arguments)
 
 
 def split_list(text: str) -> list[str]:

@@ -127,7 +127,7 @@ def carry_out(job_id: int, run: jobs.Run) -> None:
             items_left_out=tally.items_left_out(items["name"]),
         )
         build = row.get()
-    snapshot = Snapshot.loads(build.snapshot)
+    snapshot = build.answers
 
     def report(step: Progress) -> None:
         run.report(f"{step.subset}: {step.message}", keep=step.round is not None)

@@ -4,8 +4,6 @@ import hashlib
 import logging
 from dataclasses import replace
 
-from boto3.exceptions import Boto3Error
-from botocore.exceptions import BotoCoreError, ClientError
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import transaction
@@ -124,6 +122,10 @@ def _checked(build: Build, terms: Terms) -> Terms:
 
 def _store(text: str, suffix: str) -> tuple[str, str]:
     """A file is named by its checksum, so none is ever written over with other content."""
+    # Here, since importing boto3 would add 0.15 s to the start of every server and worker.
+    from boto3.exceptions import Boto3Error
+    from botocore.exceptions import BotoCoreError, ClientError
+
     checksum = hashlib.sha256(content := text.encode()).hexdigest()
     try:
         return default_storage.save(f"scales/{checksum}{suffix}", ContentFile(content)), checksum

@@ -12,7 +12,6 @@ from annotations.models import Study, User
 from annotations.models.items import current_key
 from scales.actions.builds import rebuild
 from scales.models import Build
-from scales.snapshots import Snapshot
 from scalewright.errors import some_of
 from scalewright.irt import building, rules
 from scalewright.irt.records import Overrule
@@ -74,7 +73,7 @@ def overrule(build: Build, decisions: Sequence[Decision], *, actor: User) -> Bui
 def _relabel(build: Build, study: Study, item: str, label: str, actor: User) -> str:
     """Correct the study's key too, so that later builds do not bring the fault back."""
     key = build.corrected_key()
-    if key is None or not Snapshot.loads(build.snapshot).can_regrade(item):
+    if key is None or not build.answers.can_regrade(item):
         raise Refused(
             f"{build} holds only right and wrong for '{item}', so it cannot be graded again. If "
             "the study has the labels, build again from today's answers first."

@@ -1,19 +1,13 @@
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any
 
 from django import forms
 
-from annotations.actions import MAX_NOTE
+from annotations.forms.fields import NoteField
 from scales.actions.reviewing import Decision
 from scales.models import Build
 from scalewright import Policy
 from scalewright.irt.policy import THRESHOLDS
-
-
-def reason_field(help_text: str) -> forms.CharField:
-    return forms.CharField(
-        max_length=MAX_NOTE, widget=forms.Textarea({"rows": 2}), help_text=help_text
-    )
 
 
 class PolicyForm(forms.Form):
@@ -50,7 +44,7 @@ class PolicyForm(forms.Form):
     def request(self) -> dict[str, Any]:
         given = {k: v for k in THRESHOLDS if (v := self.cleaned_data[k]) is not None}
         rest = {field.name: self.cleaned_data[field.name] for field in self.others()}
-        return rest | {"policy": replace(Policy(), **given)}
+        return rest | {"policy": Policy(**given)}
 
 
 class BuildForm(PolicyForm):
@@ -77,7 +71,9 @@ class OverruleForm(forms.Form):
     """Offers only what would change something for this item."""
 
     action = forms.ChoiceField(label="Decision", widget=forms.RadioSelect)
-    reason = reason_field("It goes in the audit log, and on the scale card if the key is public.")
+    reason = NoteField(
+        help_text="It goes in the audit log, and on the scale card if the key is public."
+    )
 
     def __init__(self, build: Build, item: str, labels: dict[str, str], **arguments: Any) -> None:
         super().__init__(**arguments)

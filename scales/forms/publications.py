@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 from django.conf import settings
 
-from annotations.actions import MAX_NOTE
+from annotations.forms.fields import NoteField
 from scales.actions.publishing import why_not_hidden
 from scales.actions.reviewing import finished
 from scales.models import Build, Publication
@@ -17,17 +17,13 @@ class PublishForm(forms.Form):
         max_length=200,
         help_text="Such as CC BY 4.0. It covers the items' text, so it must suit their source.",
     )
-    citation = forms.CharField(
+    citation = NoteField(
         required=False,
-        max_length=MAX_NOTE,
-        widget=forms.Textarea({"rows": 2}),
         help_text="How others should cite it. Blank for the title, version and year.",
     )
-    population = forms.CharField(
+    population = NoteField(
         label="Who the annotators were",
         required=False,
-        max_length=MAX_NOTE,
-        widget=forms.Textarea({"rows": 2}),
         help_text="Every percentile is among these people. Say where they came from, "
         "and name nobody.",
     )

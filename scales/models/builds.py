@@ -6,6 +6,7 @@ from django.urls import reverse
 from pydantic import TypeAdapter
 
 from annotations.models import Job, KeyVersion, Study, User
+from scales.snapshots import Snapshot
 from scalewright.irt import building
 from scalewright.irt.records import Overrule, Verdict
 from scalewright.tasks.key import Key
@@ -71,6 +72,10 @@ class Build(models.Model):
     @cached_property
     def outcome(self) -> building.Build | None:
         return OUTCOME.validate_json(self.result) if self.result else None
+
+    @cached_property
+    def answers(self) -> Snapshot:
+        return Snapshot.loads(self.snapshot)
 
     @cached_property
     def successors(self) -> list["Build"]:

@@ -63,13 +63,9 @@ class Publication(models.Model):
 
     @property
     def status(self) -> str:
-        return (
-            "withdrawn"
-            if self.withdrawn_at
-            else "superseded"
-            if self.superseded_by_id
-            else "current"
-        )
+        if self.withdrawn_at:
+            return "withdrawn"
+        return "superseded" if self.superseded_by_id else "current"
 
     @property
     def stem(self) -> str:

@@ -82,9 +82,7 @@ def score(request: HttpRequest, publication: Publication) -> HttpResponse:
             results = systems.try_out(publication, file, tags)
             trends = families_of(scale, results)
             context |= {
-                "system": results[0]["system"]
-                if len(results) == 1
-                else count(len(results), "system"),
+                "system": reports.subject(results),
                 "results": reports.results(results, scale, publication.texts()),
                 "families": trends and reports.families(trends),
             }

@@ -35,9 +35,7 @@ def item(request: AuthenticatedRequest, build_id: int) -> HttpResponse:
         raise Http404
     row, key, labels = build.study.items.filter(name=name).first(), build.outcome.key, {}
     if row and key:
-        labels = build.study.item_kind.choices(row.content, key.labels) or {
-            x: x for x in key.labels
-        }
+        labels = build.study.item_kind.choices(row.content, key.labels)
         labels.pop(key.given.get(name, ""), None)
     form = OverruleForm(build, name, labels, **bound(request))
     require(request.user.is_admin or not form.is_bound)

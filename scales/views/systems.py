@@ -42,7 +42,8 @@ def detail(request: HttpRequest, system_id: int) -> HttpResponse:
         "form": TagsForm(initial=tags),
     }
     try:
-        systems.require_listable(submission)
+        if not submission.listed:
+            systems.require_listable(submission)
     except Refused as refusal:
         context["obstacle"] = str(refusal)
     return render(request, "scales/system.html", context)

@@ -1,17 +1,11 @@
 """Plain logistic regression by maximum likelihood, for many groups at once."""
 
 import numpy as np
-from scipy import sparse
 from scipy.special import expit
 
-from scalewright.irt.responses import Floats, Ints, Mask, Matrix
+from scalewright.irt.responses import Floats, Ints, Mask, summing
 
 MAX_STEPS = 25
-
-
-def _summing(group: Ints, n_groups: int) -> Matrix:
-    rows = np.arange(len(group))
-    return sparse.csr_array((np.ones(len(group)), (group, rows)), shape=(n_groups, len(group)))
 
 
 def logistic_fits(design: Floats, outcome: Mask, group: Ints, n_groups: int) -> Floats:
@@ -20,7 +14,7 @@ def logistic_fits(design: Floats, outcome: Mask, group: Ints, n_groups: int) -> 
     Returns β of shape (n_groups, n_terms). A row is NaN where the likelihood has no single
     maximum: the outcomes are all alike or perfectly separated, or a term does not vary.
     """
-    total, size = _summing(group, n_groups), design.shape[1]
+    total, size = summing(group, n_groups), design.shape[1]
     products = (design[:, :, None] * design[:, None]).reshape(len(design), size**2)
     beta = np.zeros((n_groups, size))
     for _ in range(MAX_STEPS):
@@ -48,5 +42,5 @@ def clustered_errors(design: Floats, outcome: Mask, beta: Floats, cluster: Ints)
     """
     chance = expit(design @ beta)
     bread = np.linalg.inv((design.T * (chance * (1 - chance))) @ design)
-    scores = _summing(cluster, cluster.max() + 1) @ (design * (outcome - chance)[:, None])
+    scores = summing(cluster, cluster.max() + 1) @ (design * (outcome - chance)[:, None])
     return np.asarray(np.linalg.norm(scores @ bread, axis=0))

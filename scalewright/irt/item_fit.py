@@ -9,12 +9,11 @@ theory models. Applied Psychological Measurement, 24, 50-64.
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 from scipy.special import chdtrc
 
 from scalewright.irt.curves import Curves
 from scalewright.irt.estimation import Estimate
-from scalewright.irt.responses import Floats, dense
+from scalewright.irt.responses import Floats, dense, summing
 from scalewright.irt.significance import rmsea
 
 MIN_EXPECTED = 1.0
@@ -39,8 +38,7 @@ def item_fit(estimate: Estimate, min_respondents: int) -> ItemFit:
         n[items] += len(right)
         totals = right.sum(axis=1).astype(int)
         people = np.bincount(totals, minlength=len(items) + 1)
-        by_total = np.ones(len(right)), (totals, np.arange(len(right)))
-        observed = dense(sparse.csr_array(by_total, shape=(len(people), len(right))) @ right)
+        observed = dense(summing(totals, len(people)) @ right)
         of_total, joint = score_probabilities(Curves.resolved(estimate.parameters[items]))
         expected = people * (joint / np.maximum(of_total, 1e-14)).clip(1e-9, 1 - 1e-9)
         # With none or all right, the total already says what the answer was.

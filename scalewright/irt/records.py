@@ -107,7 +107,7 @@ class ItemRecord:
     b: float
     c: float
     # (ability, share right, respondents), in bands of ability
-    observed: list[tuple[float, float, float]] = field(default_factory=list)
+    observed: list[tuple[float, float, float]]
     a_se: float | None = None
     b_se: float | None = None
     c_se: float | None = None

@@ -26,6 +26,12 @@ def dense(matrix: Matrix) -> Floats:
     return np.asarray(matrix if isinstance(matrix, np.ndarray) else matrix.toarray())
 
 
+def summing(group: Ints, n_groups: int) -> Matrix:
+    """A matrix that adds up the rows of another, group by group."""
+    rows = np.arange(len(group))
+    return sparse.csr_array((np.ones(len(group)), (group, rows)), shape=(n_groups, len(group)))
+
+
 @dataclass(frozen=True, eq=False)
 class Responses:
     """Graded answers, a row per respondent and a column per item.

@@ -25,8 +25,11 @@ def families(found: Families) -> Markup:
     return html.render("families.html", found=found, fits=fits, most=len(svg.SERIES))
 
 
+def subject(found: Sequence[Result]) -> str:
+    return found[0]["system"] if len(found) == 1 else count(len(found), "system")
+
+
 def page(found: Sequence[Result], trends: Families | None, scale: Scale) -> str:
     notes = [Markup('<p class="notice warn">{}</p>').format(note) for note in scale.all_notes]
     parts = [*notes, results(found, scale, {}), *([families(trends)] if trends else [])]
-    systems = found[0]["system"] if len(found) == 1 else count(len(found), "system")
-    return html.page(f"{systems} on {scale.name}", "Results", *parts)
+    return html.page(f"{subject(found)} on {scale.name}", "Results", *parts)
