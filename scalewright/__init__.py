@@ -3,17 +3,20 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from scalewright.errors import ConvergenceWarning, InputError
+from scalewright.errors import ConvergenceWarning, DesignWarning, InputError
 
 __version__ = "0.1.0"
 __all__ = [
     "ConvergenceWarning",
+    "DesignWarning",
     "InputError",
     "Key",
     "Policy",
     "assess",
     "build",
+    "explore",
     "fit",
+    "forecast",
     "load",
     "read_key",
     "read_predictions",
@@ -27,7 +30,9 @@ if TYPE_CHECKING:
     from scalewright.formats.responses import read_responses
     from scalewright.formats.scales import load
     from scalewright.irt.building import build
+    from scalewright.irt.factors import explore
     from scalewright.irt.fitting import fit
+    from scalewright.irt.forecasting import forecast
     from scalewright.irt.policy import Policy
     from scalewright.tasks.key import Key
 
@@ -37,7 +42,9 @@ _HOMES = {
     "Policy": "irt.policy",
     "assess": "evaluation.assessment",
     "build": "irt.building",
+    "explore": "irt.factors",
     "fit": "irt.fitting",
+    "forecast": "irt.forecasting",
     "load": "formats.scales",
     "read_key": "formats.keys",
     "read_predictions": "formats.predictions",

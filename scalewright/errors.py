@@ -14,6 +14,10 @@ class ConvergenceWarning(UserWarning):
     """A fit stopped short of a maximum, so its parameters should not be trusted."""
 
 
+class DesignWarning(UserWarning):
+    """Who answered what leaves some parameters resting on an assumption."""
+
+
 def is_storable(value: object) -> bool:
     """Whether a text, or every text in nested lists and dicts, can go into a database."""
     if isinstance(value, dict):

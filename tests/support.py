@@ -43,6 +43,23 @@ def labelled_crowd(n=600, per_label=12, seed=0):
     return pd.DataFrame(columns, index=pd.Index([f"p{i}" for i in range(n)], name="id")), key
 
 
+def leaderboard(n, n_items):
+    """Simulated models. The first four items are constant, mis-keyed twice over, and flat."""
+    answers = crowd(n, n_items)[0]
+    answers[:, 0], answers[:, 1:3] = 1, 1 - answers[:, 1:3]
+    answers[np.argsort(answers.sum(axis=1)), 3] = np.arange(n) % 2
+    return pd.DataFrame(answers.astype(int)).add_prefix("q").add_prefix("m", axis=0)
+
+
+def with_gaps(answers, share, seed=0):
+    return np.where(np.random.default_rng(seed).random(answers.shape) < share, np.nan, answers)
+
+
+def only(build):
+    (subset,) = build.subsets.values()
+    return subset
+
+
 def items_csv(key):
     rows = [
         f"{item},Premise {n}.,Hypothesis {n}.,{gold}" for n, (item, gold) in enumerate(key.items())

@@ -60,6 +60,7 @@ class Result(Estimate):
     system: str
     family: str | None
     training_size: float | None
+    among: NotRequired[str]  # whom the percentile compares with
     subscale: str
     missing: int
     subscales: dict[str, Estimate]
@@ -102,7 +103,7 @@ class Families(TypedDict):
 _ABOUT_THE_WHOLE = {
     *Estimate.__annotations__,
     *("system", "family", "training_size", "subscale", "missing", "subscales", "scale_notes"),
-    *("hellinger", "missing_items", "unknown_items", "by_difficulty"),
+    *("hellinger", "missing_items", "unknown_items", "by_difficulty", "among"),
 }
 
 

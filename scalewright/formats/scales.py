@@ -15,13 +15,15 @@ ABOUT = {
     "model": "P(correct) = c + (1 - c) / (1 + exp(-a * (theta - b))), with no 1.7 factor",
     "population": "theta is standard normal among the respondents who built the scale",
     "theta": "the posterior mean (EAP), with the posterior standard deviation as its se",
-    "percentile": "100 * Phi(theta); its 95% interval comes from theta +/- 1.96 se",
+    "percentile": "100 * Phi(theta); if there are thetas, the rank among them",
+    "interval": "theta +/- 1.96 * sqrt(se^2 + (1 + theta^2 / 2) / respondents)",
     "subscales": "score every one; the headline result is that of the lowest theta",
     "score_shares": "the share of people with 0, 1, 2, ... of a subscale's items right",
     "controls": "unscored items that expose a system which always gives one label",
     "pool": "every item of the build, kept or not, in the original order",
     "votes": "how many people gave each label to each item",
     "abilities": "the share of people with theta in each third from -4 to 4",
+    "bank": "base64 of zlib of a byte per model and item: 0 is no answer, 1 wrong, 2 right",
 }
 
 _SCALE = TypeAdapter(Scale)

@@ -5,7 +5,7 @@ from scipy import sparse
 
 from scalewright.irt.curves import Curves
 from scalewright.irt.estimation import Estimate
-from scalewright.irt.likelihood import batches
+from scalewright.irt.likelihood import batches, grid_for
 from scalewright.irt.responses import Responses
 from scalewright.tasks.answers import Answers
 
@@ -21,9 +21,10 @@ class Bands:
     """
 
     def __init__(self, responses: Responses, fit: Estimate) -> None:
-        curves = Curves.resolved(fit.parameters, extra_information=150)  # many nodes to a band
-        member = np.eye(len(EDGES) + 1)[np.digitize(curves.grid.theta, EDGES)]
-        both = np.hstack([member, member * curves.grid.theta[:, None]])
+        grid = grid_for(fit.responses, fit.point.curves, 150)  # many nodes to a band
+        curves, theta = Curves(fit.parameters, grid), grid.refine(grid.theta)
+        member = np.eye(len(EDGES) + 1)[np.digitize(theta, EDGES)]
+        both = np.hstack([member, member * theta[:, None]])
         kept = responses.take_items(responses.items.get_indexer(fit.responses.items))
         weights = np.vstack([batch.posterior().T @ both for batch in batches(kept, curves)])
         if responses.seen is None:

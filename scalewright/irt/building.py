@@ -8,19 +8,32 @@ import numpy as np
 import pandas as pd
 
 from scalewright.errors import InputError, some_of
+from scalewright.irt.bank import Bank
+from scalewright.irt.factors import Structure, Unexplorable, explore
+from scalewright.irt.holdout import HeldOut
 from scalewright.irt.inputs import ResponsesLike, as_given, as_responses
 from scalewright.irt.policy import Policy
-from scalewright.irt.records import Fate, ItemId, Progress, Round, Subset, Verdict, item_id, number
-from scalewright.irt.responses import Responses
+from scalewright.irt.records import Fate, Progress, Round, Subset, Verdict, number
+from scalewright.irt.responses import ItemId, Responses, item_id
 from scalewright.irt.retention import RetentionLoop
-from scalewright.irt.rules import EXCLUDED
+from scalewright.irt.rules import EXCLUDED, FEW_ANSWERS
 from scalewright.irt.scale import Scale, VoteCounts
+from scalewright.irt.splitting import WHOLE, check_split, find, split
 from scalewright.irt.subscale import ScaleItem, Subscale
 from scalewright.tasks.answers import Answers
 from scalewright.tasks.key import Key, KeyLike
 
-WHOLE = "all items"
+EXPLORING = "Looking for factors"
 _REMOVED = ["reason", "round", "statistic", "threshold", "p", "subset", "explanation"]
+
+
+@dataclass(frozen=True)
+class ShortTests:
+    """What a benchmark's short form, and an adaptive test of the same length, can do."""
+
+    items: list[ItemId]
+    form: HeldOut
+    adaptive: HeldOut
 
 
 @dataclass(frozen=True, repr=False)
@@ -33,6 +46,13 @@ class Build:
     subsets: dict[str, Subset]
     scale: Scale | None
     votes: VoteCounts = field(default_factory=dict)  # empty unless raw labels were given
+    structure: Structure | None = None  # of all the items together, if they could be explored
+    short_tests: ShortTests | None = None
+
+    @property
+    def proposal(self) -> str | None:
+        """The `by` that the factors call for, if the items were not split."""
+        return self.structure.split if self.structure and list(self.subsets) == [WHOLE] else None
 
     @property
     def verdict(self) -> Verdict:
@@ -42,7 +62,11 @@ class Build:
     @property
     def explanation(self) -> str:
         if list(self.subsets) == [WHOLE]:
-            return self.subsets[WHOLE].explanation
+            return self.subsets[WHOLE].explanation + (
+                f" {self.structure.explanation} Split the items by {self.proposal}."
+                if self.structure and self.proposal
+                else ""
+            )
         return " ".join(f"{name}: {subset.explanation}" for name, subset in self.subsets.items())
 
     @property
@@ -67,7 +91,7 @@ class Build:
     def removed(self) -> pd.DataFrame:
         """A row per item, in order of removal. Round 0 means set aside before any fit."""
         rows = [
-            asdict(removal) | {"subset": name}
+            vars(removal) | {"subset": name}
             for name, subset in self.subsets.items()
             for removal in subset.removals
         ]
@@ -95,9 +119,9 @@ def build(
     by: str | None = None,
     exclude: Iterable[Hashable] | Hashable = (),
     keep: Iterable[Hashable] | Hashable = (),
-    policy: Policy | None = None,
+    policy: Policy | str | None = None,
     name: str = "scale",
-    population: str = "people",
+    population: str | None = None,
     on_progress: Callable[[Progress], None] = lambda step: None,
 ) -> Build:
     """Remove items until the model fits, and make a scale of the rest.
@@ -108,42 +132,38 @@ def build(
         As for `fit`. With a `key`, cells may also be raw labels.
     key : mapping from item to gold label
         It is stored in the scale, which can then score labels.
-    by : "label" or None
-        Make one subscale per gold label, instead of one scale of all items.
+    by : "label", "factor" or None
+        Make one subscale per gold label, or per factor found, instead of one scale of all items.
     exclude : items to leave out
     keep : items that no rule may remove, unless everyone answered them alike
-    policy : Policy
+    policy : Policy, or "benchmark" if the respondents are models and the items many
     name, population : what the scale, and those who answered, are called in results
     on_progress : called at each step
     """
-    policy = Policy() if policy is None else policy
-    if not isinstance(policy, Policy):
-        raise InputError(f"`policy` must be a scalewright.Policy, not {policy!r}.")
-    if by not in (None, "label"):
-        raise InputError(f"Items can be split by 'label' only, not by '{by}'.")
-    if by and key is None:
-        raise InputError("Splitting by label needs a key that gives each item's gold label.")
+    policy = Policy.of(policy)
     key = None if key is None else Key.of(key)
+    check_split(key, by)
+    if by and policy.benchmark:
+        raise InputError("The benchmark policy makes one scale. Build each part on its own.")
     given = as_given(responses, key)
     data = as_responses(given, key)
     pool = [item_id(item) for item in data.items]
-    if not pool:
-        raise InputError("The responses have no items.")
     data = replace(data, items=pd.Index(pool))
     answers = None
     if isinstance(given, Answers) and given.labels:
         answers = replace(given, items=data.items)
-    excluded, kept = _find(pool, exclude, "exclude"), _find(pool, keep, "keep")
+    excluded, kept = find(pool, exclude, "exclude"), find(pool, keep, "keep")
     if both := sorted(excluded & kept, key=str):
         raise InputError(f"Cannot both keep and exclude {some_of(both)}.")
 
-    sets = {WHOLE: np.arange(len(pool))}
     if key is not None:
         key.require([item for item in pool if item not in excluded])
         key = key.only(pool)
-        if by:
-            gold = np.array([key.gold.get(str(item), "") for item in pool])
-            sets = {label: np.flatnonzero(gold == label) for label in key.labels if label in gold}
+    structure = None
+    if not policy.benchmark:
+        on_progress(Progress(WHOLE, EXPLORING))
+        structure = _structure(data, excluded, key, by, policy)
+    sets = split(data, key, by, structure)
     subsets = {
         label: RetentionLoop(label, policy, on_progress, excluded=excluded, keep=kept).run(
             data.take_items(items), answers
@@ -151,10 +171,44 @@ def build(
         for label, items in sets.items()
     }
     votes = {} if answers is None else _votes(answers)
+    population = population or ("models" if policy.benchmark else "people")
     scale = _assemble(name, population, subsets, pool, key, policy, votes)
     if scale and len(scale.subscales) > 1:
         scale = replace(scale, median_weakest=_median_weakest(scale, data))
-    return Build(name, policy, key, subsets, scale, votes)
+    short_tests = None
+    if scale and policy.benchmark:
+        scale = _with_bank(scale, subsets[WHOLE], data, key)
+        on_progress(Progress(WHOLE, "Trying short tests on held-out models"))
+        short_tests = _short_tests(scale)
+    return Build(name, policy, key, subsets, scale, votes, structure, short_tests)
+
+
+def _with_bank(scale: Scale, subset: Subset, data: Responses, key: Key | None) -> Scale:
+    """Flagged items say nothing about ability, but they are still part of the benchmark."""
+    unused = [r.item for r in subset.removals if r.reason in (EXCLUDED, FEW_ANSWERS)]
+    whole = data.take_items(~data.items.isin(unused) | data.items.isin(scale.controls))
+    bank = Bank.of(whole)
+    return replace(scale, bank=bank, key=key and key.only(bank.items)) if bank else scale
+
+
+def _short_tests(scale: Scale) -> ShortTests | None:
+    if scale.bank is None:
+        return None
+    form = scale.short_form(min(100, len(scale.bank.items) // 4))
+    adaptive = scale.adaptive_error(se=0, max_items=form.size)
+    return ShortTests(form.items.index.tolist(), form.held_out, adaptive)
+
+
+def _structure(
+    data: Responses, excluded: set[ItemId], key: Key | None, by: str | None, policy: Policy
+) -> Structure | None:
+    used = ~data.items.isin(excluded) & (data.answers_per_item >= policy.needed_answers)
+    try:
+        return explore(data.take_items(used), key, min_ratio=policy.min_eigenvalue_ratio)
+    except Unexplorable:
+        if by == "factor":
+            raise
+        return None
 
 
 def _median_weakest(scale: Scale, crowd: Responses) -> float | None:
@@ -168,16 +222,6 @@ def _votes(answers: Answers) -> VoteCounts:
     for item, row in zip(counts.index, counts.to_numpy().tolist(), strict=True):
         votes[str(item)] = {label: n for label, n in zip(counts.columns, row, strict=True) if n}
     return votes
-
-
-def _find(pool: list[ItemId], wanted: Iterable[Hashable] | Hashable, verb: str) -> set[ItemId]:
-    if isinstance(wanted, str) or not isinstance(wanted, Iterable):
-        wanted = [] if wanted is None else [wanted]
-    by_text = {str(item): item for item in pool}
-    names = [str(item) for item in wanted]
-    if unknown := [name for name in names if name not in by_text]:
-        raise InputError(f"Cannot {verb} {some_of(unknown)}: the responses have no such item.")
-    return {by_text[name] for name in names}
 
 
 def _assemble(

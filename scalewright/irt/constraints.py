@@ -20,6 +20,7 @@ class Constraints:
     free: Mask  # (n_items, n_parameters)
     tied: Mask  # (n_items,): the 1PL items, which share one slope
     max_slope: float = MAX_SLOPE
+    priors: str = ""  # why there are weak priors, if there are
 
     @classmethod
     def of(cls, free_floor: Mask, tied: Mask | None = None, n_factors: int = 1) -> "Constraints":
@@ -71,9 +72,15 @@ class Constraints:
 
         Raises LinAlgError unless that part of the symmetric matrix is positive definite.
         """
-        basis = self.basis(chosen)
-        gather = basis.T
-        reduced = gather @ (gather @ matrix).T
-        # Not scipy.linalg: it brings a second BLAS, whose threads fight NumPy's for the cores.
-        np.linalg.cholesky(reduced)
-        return np.asarray(basis @ np.linalg.solve(reduced, gather @ target))
+        if self.tied.any():
+            basis = self.basis(chosen)
+            return np.asarray(basis @ _solve(basis.T @ (basis.T @ matrix).T, basis.T @ target))
+        at, solution = np.flatnonzero(chosen), np.zeros_like(target)
+        solution[at] = _solve(matrix[at][:, at], target[at])
+        return solution
+
+
+def _solve(matrix: Floats, target: Floats) -> Floats:
+    # Not scipy.linalg: it brings a second BLAS, whose threads fight NumPy's for the cores.
+    np.linalg.cholesky(matrix)
+    return np.asarray(np.linalg.solve(matrix, target))

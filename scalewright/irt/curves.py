@@ -4,11 +4,12 @@ Parameters are an array with a row per item: a slope for each factor, the interc
 and the guessing floor c. With z = a·θ + d, P(correct) = c + (1 − c) / (1 + exp(−z)).
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import TypeAlias
 
 import numpy as np
+from numpy.polynomial.chebyshev import chebpts2, chebvander
 from scipy.special import expit
 
 from scalewright.irt.responses import Floats
@@ -22,6 +23,9 @@ SLOPE, INTERCEPT, FLOOR = 0, -2, -1
 SPACING_IN_SDS = 1.2
 # A second factor is usually weak, and its nodes multiply the work.
 WIDEST_SPACING = np.array([0.5, 0.8])
+# A curve's logarithm is smooth to within π / a of the real line, so interpolating it from this
+# many Chebyshev nodes, per unit of a and of the grid's limit, errs by about 1e-5.
+NODES_PER_SLOPE = 2.7
 
 
 def chance_right(theta: Number, a: Number, b: Number, c: Number) -> Floats:
@@ -45,11 +49,16 @@ def a_d_c(table: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """Equally spaced abilities, weighted by the standard normal density."""
+    """Equally spaced abilities, weighted by the standard normal density.
+
+    A long test's posteriors need far more nodes than its curves do. A `thinned` grid has curves
+    computed on a few nodes, and carries their sums over to the many by interpolation.
+    """
 
     design: Floats  # (n_nodes, n_factors + 1): the abilities, then a column of ones
     log_weights: Floats
     spacing: tuple[float, ...]
+    interpolation: Floats | None = None  # (n_fine_nodes, n_nodes)
 
     @classmethod
     def resolving(cls, information: Floats, limit: float = 6.0) -> "Grid":
@@ -62,7 +71,35 @@ class Grid:
 
     @cached_property
     def weights(self) -> Floats:
-        return np.exp(self.log_weights)
+        return self.gather(np.exp(self.refine(self.log_weights)))
+
+    def thinned(self, steepest: float) -> "Grid":
+        """For curves up to this slope. If that saves little, the grid stays as it is."""
+        limit = self.theta[-1]
+        degree = 2 * int(NODES_PER_SLOPE * limit * max(1.2 * steepest, 2) / 2)
+        if self.design.shape[1] > 2 or 1.5 * degree > len(self.design):
+            return self
+        nodes = chebpts2(degree + 1)
+        to_series = np.linalg.inv(chebvander(nodes, degree))
+        return replace(
+            self,
+            design=np.column_stack([limit * nodes, np.ones(degree + 1)]),
+            log_weights=self.log_weights.max() - (limit * nodes) ** 2 / 2,
+            interpolation=chebvander(self.theta / limit, degree) @ to_series,
+        )
+
+    def suits(self, information: Floats, steepest: float) -> bool:
+        enough = len(self.design) >= NODES_PER_SLOPE * self.theta[-1] * steepest
+        fine = (self.spacing <= 1.1 * needed_spacing(information)).all()
+        return bool(fine and (self.interpolation is None or enough))
+
+    def refine(self, smooth: Floats) -> Floats:
+        """From values on the nodes to values on the fine nodes, along the first axis."""
+        return smooth if self.interpolation is None else self.interpolation @ smooth
+
+    def gather(self, masses: Floats) -> Floats:
+        """From masses on the fine nodes to ones on the nodes that give smooth curves equal sums."""
+        return masses if self.interpolation is None else self.interpolation.T @ masses
 
     @cached_property
     def products(self) -> Floats:
@@ -104,13 +141,21 @@ class Curves:
         self.is_logistic = not self.floor.any()
 
     @classmethod
-    def resolved(
-        cls, parameters: Floats, limit: float = 6.0, extra_information: float = 0
-    ) -> "Curves":
+    def resolved(cls, parameters: Floats) -> "Curves":
         """The curves on a grid that suits a respondent who answers every item."""
-        rough = cls(parameters, Grid.resolving(np.zeros(parameters.shape[1] - 2), limit))
-        information = rough.peak_information() + extra_information
-        return cls(parameters, Grid.resolving(information, limit))
+        return cls(parameters, Grid.resolving(cls.rough(parameters).peak_information()))
+
+    @classmethod
+    def rough(cls, parameters: Floats, limit: float = 6.0) -> "Curves":
+        return cls(parameters, Grid.resolving(np.zeros(parameters.shape[1] - 2), limit))
+
+    def unthinned(self) -> "Curves":
+        """For ratios of probabilities, which grow too fast to be interpolated."""
+        return self if self.grid.interpolation is None else Curves.resolved(self.parameters)
+
+    @property
+    def steepest(self) -> float:
+        return float(np.abs(self.parameters[:, :INTERCEPT]).max())
 
     @cached_property
     def log_odds(self) -> Floats:
@@ -128,10 +173,15 @@ class Curves:
         by_floor = 1 / (self.floor + self.odds) + 1 / (1 - self.floor)
         return np.concatenate([self.by_z[:, None] * self.grid.design.T, by_floor[:, None]], axis=1)
 
+    def _information_about_z(self) -> Floats:
+        return np.asarray(self.variance if self.is_logistic else self.variance * self.by_z**2)
+
+    def item_information(self) -> Floats:
+        return np.asarray(self.parameters[:, [SLOPE]] ** 2 * self._information_about_z())
+
     def information(self) -> Floats:
         """Fisher information of the whole test, of shape (n_factors, n_nodes)."""
-        weight = self.variance if self.is_logistic else self.variance * self.by_z**2
-        return np.asarray((self.parameters[:, :INTERCEPT] ** 2).T @ weight)
+        return np.asarray((self.parameters[:, :INTERCEPT] ** 2).T @ self._information_about_z())
 
     def reliability(self) -> float:
         """Marginal reliability: the mean of I / (I + 1) over abilities."""

@@ -1,14 +1,15 @@
 """Maximise the marginal likelihood. Every model, with one factor or two, is fitted here."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import ndtri
 
 from scalewright.errors import count, some_of
+from scalewright.irt import priors
 from scalewright.irt.constraints import MAX_INTERCEPT, MAX_SLOPE, Constraints
-from scalewright.irt.curves import FLOOR, INTERCEPT, SLOPE, Curves, Grid, needed_spacing
-from scalewright.irt.likelihood import Point, evaluate, peak_information
+from scalewright.irt.curves import FLOOR, INTERCEPT, SLOPE, Curves, Grid
+from scalewright.irt.likelihood import Point, evaluate, grid_for, peak_information
 from scalewright.irt.responses import Floats, Mask, Responses
 from scalewright.irt.steps import AcceleratedEM, Newton
 
@@ -40,6 +41,11 @@ class Estimate:
         return self.point.log_likelihood
 
     @property
+    def starved(self) -> Mask:
+        """The runaways that more answers would have held."""
+        return self.runaways & _fragile(self.responses, self.constraints, self.parameters)
+
+    @property
     def runaways(self) -> Mask:
         """Items whose likelihood was still rising at a bound meant to be out of reach."""
         return _runaways(self.parameters)
@@ -60,17 +66,50 @@ class Estimate:
             return f"Did not converge: stopped after {steps}, short of a maximum."
         return f"Converged in {steps}."
 
+    def notes(self) -> list[str]:
+        """What limits the meaning of the parameters."""
+        notes = []
+        if why := self.constraints.priors:
+            notes.append(f"Weak priors draw the items towards each other, because {why}.")
+        if (groups := self.responses.n_groups) > 1:
+            notes.append(
+                f"The design is disconnected: the items form {groups:,} groups with no respondent "
+                "in common. Difficulties and abilities compare across groups only if people were "
+                "assigned to them at random. Have some people answer items from several."
+            )
+        return notes
+
 
 def estimate(
     responses: Responses,
     constraints: Constraints,
     fixed_floors: Floats,
     max_iterations: int = MAX_ITERATIONS,
+    *,
+    start: Floats | None = None,
+    may_add_priors: bool = True,
 ) -> Estimate:
-    """Fit from scratch. `fixed_floors` holds c for the items that do not estimate it."""
-    floors = np.where(constraints.free[:, FLOOR], STARTING_FLOOR, fixed_floors)
-    start = _starting_values(responses, constraints, floors)
-    return maximise(responses, constraints, start, max_iterations=max_iterations)
+    """Fit, adding weak priors if the answers cannot carry plain maximum likelihood.
+
+    `fixed_floors` holds c for the items that do not estimate it.
+    """
+
+    def attempt(why: str, start: Floats | None) -> Estimate:
+        if start is None:
+            floors = np.where(constraints.free[:, FLOOR], STARTING_FLOOR, fixed_floors)
+            start = _starting_values(responses, constraints, floors)
+        chosen, hasty = replace(constraints, priors=why), may_add_priors and not why
+        return maximise(responses, chosen, start, max_iterations=max_iterations, hasty=hasty)
+
+    why = constraints.priors
+    if may_add_priors and not why:
+        why = priors.why_needed(responses, bool(constraints.free[:, FLOOR].any()))
+    fit = attempt(why, start)
+    if why or not may_add_priors or not fit.starved.any():
+        return fit
+    return attempt(
+        f"without them the slope of {some_of(responses.items[fit.starved])} runs away", None
+    )
 
 
 def _starting_values(responses: Responses, constraints: Constraints, floors: Floats) -> Floats:
@@ -107,11 +146,15 @@ def maximise(
     max_iterations: int = MAX_ITERATIONS,
     tolerance: float = TOLERANCE,
     information: Floats | None = None,
+    hasty: bool = False,
+    rough: bool = False,
 ) -> Estimate:
     """Climb from `start`, never losing likelihood, until no step promises `tolerance` more.
 
     EM takes the steps, and Newton's method takes over where EM would crawl: at once if
-    floors are estimated, otherwise only if EM has not finished in a few dozen steps.
+    floors are estimated, otherwise only if EM has not finished in a few dozen steps. A `hasty`
+    climb gives up at the first slope that runs away for want of answers. A `rough` one has a
+    coarser grid, good to about 0.2 of log-likelihood.
     """
     free_floors = bool(constraints.free[:, FLOOR].any())
     with_floor = free_floors or bool(start[:, FLOOR].any())
@@ -119,12 +162,11 @@ def maximise(
     stepper: AcceleratedEM | Newton = AcceleratedEM(responses, constraints)
 
     def at(parameters: Floats, grid: Grid) -> Point:
-        return evaluate(responses, Curves(parameters, grid), with_floor=with_floor)
+        point = evaluate(responses, Curves(parameters, grid), with_floor=with_floor)
+        return point.with_priors() if constraints.priors else point
 
-    def grid_for(curves: Curves) -> Grid:
-        return Grid.resolving(peak_information(responses, curves))
-
-    point = at(start, grid_for(Curves(start, Grid.resolving(np.zeros(start.shape[1] - 2)))))
+    limit, share = (5.0, 0.45) if rough else (6.0, 1.0)
+    point = at(start, grid_for(responses, Curves.rough(start, limit), share=share))
     iterations, caution, settled, checked = 0, 0, False, start
     while caution < 25:
         if may_use_newton and not caution and iterations == (0 if free_floors else EM_PATIENCE):
@@ -138,20 +180,21 @@ def maximise(
         if iterations == max_iterations:
             break
         trial = at(_moved(point.parameters, step, constraints), point.curves.grid)
-        if not trial.log_likelihood > point.log_likelihood:
+        if not trial.objective > point.objective:
             caution += 1
             continue
         point, iterations, caution = trial, iterations + 1, 0
         if np.abs(point.parameters - checked).max() < 0.05:
             continue
         checked = point.parameters
-        lost = np.count_nonzero(_runaways(point.parameters))
-        if lost > max(10, len(start) / 20):
+        lost = np.count_nonzero(runaways := _runaways(point.parameters))
+        starved = lost and (runaways & _fragile(responses, constraints, start)).any()
+        if lost > max(10, len(start) / 20) or (hasty and starved):
             break  # the data cannot carry this model, and more steps would only take time
         # No grid is fine enough for a step function, so a runaway keeps the one it has.
-        needed = needed_spacing(peak_information(responses, point.curves))
-        if not lost and (point.curves.grid.spacing > 1.1 * needed).any():
-            point = at(point.parameters, grid_for(point.curves))
+        curves, needed = point.curves, share * peak_information(responses, point.curves)
+        if not lost and not curves.grid.suits(needed, curves.steepest):
+            point = at(point.parameters, grid_for(responses, curves, share=share))
 
     # θ and −θ fit equally well. Each item with a clear slope has one vote on which is ability.
     if np.tanh(2 * point.parameters[:, SLOPE]).sum() < 0:
@@ -166,6 +209,10 @@ def _runaways(parameters: Floats) -> Mask:
     size = np.abs(parameters)
     steep = size[:, :INTERCEPT].max(axis=1) >= 0.99 * MAX_SLOPE
     return np.asarray(steep | (size[:, INTERCEPT] >= 0.99 * MAX_INTERCEPT))
+
+
+def _fragile(responses: Responses, constraints: Constraints, parameters: Floats) -> Mask:
+    return priors.fragile(responses, constraints.free[:, FLOOR] | (parameters[:, FLOOR] > 0))
 
 
 def _moved(parameters: Floats, step: Floats, constraints: Constraints) -> Floats:

@@ -2,14 +2,14 @@
 
 import warnings
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from scalewright.errors import ConvergenceWarning, InputError, count, some_of
+from scalewright.errors import ConvergenceWarning, DesignWarning, InputError, count, some_of
 from scalewright.irt.constraints import MAX_FLOOR, Constraints
 from scalewright.irt.curves import a_b_c
 from scalewright.irt.estimation import MAX_ITERATIONS, Estimate, estimate
@@ -27,7 +27,7 @@ _PARAMETERS = pd.Index(["a", "b", "c"])
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit:
-    """Item parameters at the maximum of the marginal likelihood."""
+    """Item parameters at the maximum of the marginal likelihood, times any priors."""
 
     estimate: Estimate
     columns: pd.Index  # every item given, fitted or not
@@ -52,9 +52,17 @@ class Fit:
         return self.estimate.converged
 
     @property
+    def priors(self) -> bool:
+        return bool(self.estimate.constraints.priors)
+
+    @property
+    def connected(self) -> bool:
+        return self.estimate.responses.n_groups == 1
+
+    @property
     def message(self) -> str:
-        """How the fit ended, in words."""
-        return self.estimate.outcome()
+        """How the fit ended, and whether it has priors or a disconnected design."""
+        return " ".join([self.estimate.outcome(), *self.estimate.notes()])
 
     def standard_errors(self) -> pd.DataFrame:
         """Like `items`, plus the intercept `d` = −a·b. NaN if fixed, on a bound or unidentified."""
@@ -64,7 +72,8 @@ class Fit:
     def score(self, responses: ResponsesLike) -> pd.DataFrame:
         """Ability, its standard error and the percentile of each respondent."""
         aligned = align(responses, self.items.index, self.columns)
-        return pd.DataFrame(scores(aligned, self.estimate.parameters), aligned.respondents)
+        found = scores(aligned, self.estimate.parameters, self.estimate.responses.n_respondents)
+        return pd.DataFrame(found, aligned.respondents)
 
     def person_fit(self, responses: ResponsesLike) -> "pd.Series[float]":
         """Each respondent's lz: about standard normal, and far below 0 for an unlikely pattern."""
@@ -81,6 +90,7 @@ def fit(
     model: str | PerItem = "2PL",
     *,
     guessing: float | PerItem | None = None,
+    priors: bool | None = None,
     max_iterations: int = MAX_ITERATIONS,
 ) -> Fit:
     """Fit P(correct) = c + (1 − c) / (1 + exp(−a(θ − b))), with θ standard normal.
@@ -94,6 +104,8 @@ def fit(
         The 1PL items share one estimated slope. Items left out of a mapping are 2PL.
     guessing : number, or one per item
         Fixes c, under any model. Items given None, or left out of a mapping, follow `model`.
+    priors : bool or None
+        Whether to put weak priors on the items. By default, only if the answers need them.
     max_iterations : int
         A fit that stops here warns, and its `converged` is False.
     """
@@ -117,9 +129,17 @@ def fit(
             f"The model is not identified by {count(data.n_items, 'item')} with both right and "
             "wrong answers. It needs at least 3, or 4 to estimate guessing."
         )
-    result = estimate(data.without_absentees(), constraints, np.nan_to_num(fixed), max_iterations)
+    result = estimate(
+        data.without_absentees(),
+        replace(constraints, priors="they were asked for") if priors else constraints,
+        np.nan_to_num(fixed),
+        max_iterations,
+        may_add_priors=priors is None,
+    )
     if not result.converged:
         warnings.warn(result.outcome(), ConvergenceWarning, stacklevel=2)
+    if result.responses.n_groups > 1:
+        warnings.warn(result.notes()[-1], DesignWarning, stacklevel=2)
     return Fit(result, columns, set_aside)
 
 

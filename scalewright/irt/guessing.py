@@ -8,13 +8,18 @@ from scipy.special import chdtrc
 
 from scalewright.irt.curves import FLOOR, Curves
 from scalewright.irt.estimation import Estimate, maximise
-from scalewright.irt.likelihood import batches
-from scalewright.irt.responses import Floats, Mask, dense
+from scalewright.irt.likelihood import Point, batches
+from scalewright.irt.responses import Floats, Mask
 from scalewright.irt.significance import holm
+from scalewright.irt.standard_errors import standard_errors
+
+# With this many answers each, abilities are all but known, and no refit would lower a bound much.
+LONG_TEST = 100
+BEYOND_DOUBT = 100  # as both a bound on the ratio and Wald's estimate of it
 
 
 class GuessingTests(NamedTuple):
-    likelihood_ratio: Floats  # exact where `refitted`, otherwise an upper bound
+    likelihood_ratio: Floats  # exact where `refitted`
     p: Floats
     refitted: Mask
     significant: Mask
@@ -27,16 +32,20 @@ def guessing_tests(
 
     The p-value is half that of χ²₁, since 0 is on the boundary (Self and Liang 1987). Any 2PL
     curve in an item's place bounds its ratio from above, so only items that would be significant
-    at that bound need a refit. The decisions are those of refitting every item.
+    at that bound need a refit, and not even those in a long test, or if they are beyond doubt.
     """
-    floorless = nearest_logistic(full.point.curves).clip(*full.constraints.bounds)
+    floorless = nearest_logistic(full.point).clip(*full.constraints.bounds)
     tested = full.parameters[:, FLOOR] >= min_floor
     ratio = np.where(tested, np.maximum(2 * _loss_from_swapping(full, floorless), 0), 0)
     refitted = np.zeros_like(tested)
+    clear = np.full_like(tested, np.median(full.responses.answers_per_respondent) >= LONG_TEST)
+    if (ratio[~clear] >= BEYOND_DOUBT).any():
+        wald = (full.parameters[:, FLOOR] / standard_errors(full)[:, 2]) ** 2
+        clear = (ratio >= BEYOND_DOUBT) & (wald >= BEYOND_DOUBT)
     while True:
         p = chdtrc(1, ratio) / 2
         significant = tested & (holm(p) <= alpha)
-        if not (pending := significant & ~refitted).any():
+        if not (pending := significant & ~refitted & ~clear).any():
             return GuessingTests(ratio, p, refitted, significant)
         item = int(np.where(pending, ratio, -1).argmax())
         if on_refit:
@@ -50,25 +59,34 @@ def guessing_tests(
             tolerance=1e-3,
             information=full.information,
         )
-        ratio[item] = max(2 * (full.log_likelihood - restricted.log_likelihood), 0)
+        ratio[item] = max(2 * (full.point.objective - restricted.point.objective), 0)
         refitted[item] = True
 
 
-def nearest_logistic(curves: Curves) -> Floats:
-    """Give each curve a floor of 0, changing it least where the respondents are."""
-    design, weight = curves.grid.design, curves.variance * curves.grid.weights
-    normal = (weight @ curves.grid.products).reshape(-1, 2, 2) + 1e-12 * np.eye(2)
-    line = np.linalg.solve(normal, ((weight * curves.log_odds) @ design)[:, :, None])[:, :, 0]
-    return np.column_stack([line, np.zeros(len(line))])
+def nearest_logistic(point: Point) -> Floats:
+    """Give each curve a floor of 0, fitting it to the answers expected at each ability."""
+    curves, grid = point.curves, point.curves.grid
+
+    def solved(weight: Floats, target: Floats) -> Floats:
+        normal = (weight @ grid.products).reshape(-1, 2, 2) + 1e-6 * np.eye(2)
+        line = np.linalg.solve(normal, (target @ grid.design)[:, :, None])[:, :, 0]
+        return np.column_stack([line, np.zeros(len(line))])
+
+    weight, rights = point.answers * curves.variance, point.answers * curves.right + point.surplus
+    parameters = solved(weight, weight * curves.log_odds)
+    for _ in range(3):
+        line = Curves(parameters, grid)
+        step = solved(point.answers * line.variance, rights - point.answers * line.right)
+        parameters = parameters + step.clip(-1, 1)
+    return parameters
 
 
 def _loss_from_swapping(full: Estimate, others: Floats) -> Floats:
     """For each item, the log-likelihood lost by giving it alone its row of `others`."""
-    old, new = full.point.curves, Curves(others, full.point.curves.grid)
-    if_right, if_wrong = (new.right / old.right).T, (new.wrong / old.wrong).T
+    old = full.point.curves.unthinned()
+    new = Curves(others, old.grid)
+    gains = (new.right / old.right - 1)[:, None], (new.wrong / old.wrong - 1)[:, None]
     loss = np.zeros(len(others))
     for batch in batches(full.responses, old):
-        posterior = batch.posterior().T
-        change = np.log(np.where(dense(batch.right), posterior @ if_right, posterior @ if_wrong))
-        loss -= (change if batch.seen is None else change * dense(batch.seen)).sum(axis=0)
+        loss -= np.log1p(batch.by_answer(batch.posterior(), *gains)).sum(axis=1)
     return loss

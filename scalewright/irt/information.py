@@ -7,12 +7,14 @@ Journal of the Royal Statistical Society B, 44, 226-233.
 """
 
 from collections.abc import Iterator
+from itertools import combinations_with_replacement
 
 import numpy as np
 
 from scalewright.irt.curves import FLOOR
 from scalewright.irt.likelihood import BATCH_CELLS, Point, batches
-from scalewright.irt.responses import Floats, Responses, dense
+from scalewright.irt.priors import indifference
+from scalewright.irt.responses import Floats, Ints, Matrix, Responses, dense
 
 
 def observed_information(responses: Responses, point: Point, degree: int) -> Floats:
@@ -21,21 +23,23 @@ def observed_information(responses: Responses, point: Point, degree: int) -> Flo
     used = size if point.surplus is not None else size - 1
     missing = np.zeros((n_items * used, n_items * used))
     for part in _score_components(responses, point, degree):
-        flat = part.reshape(n_items * used, -1)
-        missing += flat @ flat.T
+        missing += dense(part @ part.T)
     information = np.zeros((n_items, size, n_items, size))
     information[:, :used, :, :used] = -missing.reshape(n_items, used, n_items, used)
     each = np.arange(n_items)
     information[each, :, each, :] += _complete_information(point)
-    return information.reshape(n_items * size, -1)
+    flat = information.reshape(n_items * size, -1)
+    return flat - indifference(point.parameters, point.penalty.block) if point.penalty else flat
 
 
-def observed_blocks(responses: Responses, point: Point, degree: int, items: slice) -> Floats:
+def observed_blocks(responses: Responses, point: Point, degree: int, items: Ints | slice) -> Floats:
     """Compute only these items' own blocks of the observed information."""
     blocks = _complete_information(point)[items].copy()
     for part in _score_components(responses, point, degree, items):
-        used = part.shape[1]
-        blocks[:, :used, :used] -= part @ part.transpose(0, 2, 1)
+        used = part.shape[0] // len(blocks)
+        for k, m in combinations_with_replacement(range(used), 2):
+            blocks[:, k, m] -= (part[k::used] * part[m::used]).sum(axis=1)
+            blocks[:, m, k] = blocks[:, k, m]
     return blocks
 
 
@@ -56,9 +60,9 @@ def _complete_information(point: Point) -> Floats:
 
 
 def _score_components(
-    responses: Responses, point: Point, degree: int, items: slice = slice(None)
-) -> Iterator[Floats]:
-    """Yield arrays (n_items, n_parameters, n_respondents) whose squares sum to what is missing.
+    responses: Responses, point: Point, degree: int, items: Ints | slice = slice(None)
+) -> Iterator[Matrix]:
+    """Yield matrices (n_items · n_parameters, n_respondents) whose squares sum to what is missing.
 
     The missing information is each respondent's posterior covariance of the score (x − P)·∇η.
     Expanded in polynomials pₖ(θ) orthonormal under that posterior, it is Σₖ E[score·pₖ]². The
@@ -66,14 +70,12 @@ def _score_components(
     """
     curves = point.curves
     gradient = curves.gradient[items, : None if point.surplus is not None else FLOOR]
-    shape = *gradient.shape[:2], -1
-    theta = curves.grid.theta[:, None]
-    if_right = gradient.reshape(-1, len(theta))
-    if_seen = (gradient * curves.right[items, None]).reshape(-1, len(theta))
+    theta = curves.grid.refine(curves.grid.theta)[:, None]
+    scores = gradient * curves.wrong[items, None], gradient * -curves.right[items, None]
     for batch in batches(responses, curves, BATCH_CELLS // 4):
         posterior = batch.posterior()
-        right = np.ascontiguousarray(dense(batch.right[:, items]).T)[:, None]
-        seen = None if batch.seen is None else dense(batch.seen[:, items]).T[:, None]
+        seen = None if batch.seen is None else batch.seen[:, items]
+        batch = batch._replace(right=batch.right[:, items], seen=seen)
         # Stieltjes' recurrence, on polynomials times the root of the posterior.
         root = np.sqrt(posterior)
         previous, current, norm = 0.0 * root, root, 0.0
@@ -82,8 +84,4 @@ def _score_components(
             following -= np.einsum("qn,qn->n", following, current) * current
             norm = np.sqrt(np.einsum("qn,qn->n", following, following))
             previous, current = current, following / np.maximum(norm, 1e-12)
-            weights = root * current
-            part, expected = (if_right @ weights).reshape(shape), (if_seen @ weights).reshape(shape)
-            part *= right
-            part -= expected if seen is None else seen * expected
-            yield part
+            yield batch.by_answer(curves.grid.gather(root * current), *scores)

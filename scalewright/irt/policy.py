@@ -7,6 +7,9 @@ from scalewright.errors import InputError
 from scalewright.irt.constraints import MAX_FLOOR, MAX_SLOPE
 from scalewright.irt.estimation import MAX_ITERATIONS
 
+FLAT = 0.35  # a slope
+SETTLED_MODELS = 50
+
 
 class Threshold(NamedTuple):
     title: str
@@ -42,16 +45,52 @@ class Policy:
     min_complete: int = 200
     min_pair: int = 100
     max_iterations: int = MAX_ITERATIONS
+    # The respondents are models on a benchmark. The next two then replace the thresholds above.
+    benchmark: bool = False
+    min_models: int = 40
+    flat_below: float = FLAT
 
     def __post_init__(self) -> None:
         for name, (*_, low, high) in THRESHOLDS.items():
             if (value := getattr(self, name)) is not None and not low <= value <= high:
                 raise InputError(f"Policy: {name} must be from {low} to {high}, not {value}.")
 
+    @classmethod
+    def of(cls, given: "Policy | str | None") -> "Policy":
+        if given in (None, "default", "benchmark"):
+            return cls(benchmark=given == "benchmark")
+        if not isinstance(given, Policy):
+            raise InputError(
+                f"`policy` must be a scalewright.Policy or 'benchmark', not {given!r}."
+            )
+        return given
+
+    @property
+    def needed_answers(self) -> int:
+        return self.min_models if self.benchmark else self.min_answers
+
+    @property
+    def settled_from(self) -> int:
+        return SETTLED_MODELS if self.benchmark else self.provisional_below
+
+    @property
+    def lowest_slope(self) -> float:
+        return self.flat_below if self.benchmark else self.min_slope
+
+    @property
+    def in_force(self) -> dict[str, Threshold]:
+        """The thresholds that a build under this policy consults."""
+        shared = ("min_items", "guessing", "max_iterations")
+        return {
+            name: threshold
+            for name, threshold in THRESHOLDS.items()
+            if name in shared or (name in ("min_models", "flat_below")) == self.benchmark
+        }
+
     def changes(self, since: "Policy | None" = None) -> list[ThresholdChange]:
         """How this differs from another policy, or from the defaults."""
         found = []
-        for name, threshold in THRESHOLDS.items():
+        for name, threshold in self.in_force.items():
             before, after = getattr(since or Policy(), name), getattr(self, name)
             if before != after:
                 way = threshold.looser and ("lower" if after < before else "higher")
@@ -94,4 +133,13 @@ THRESHOLDS = {
         "Respondents to test a pair", "They must have answered both items.", "higher", low=2
     ),
     "max_iterations": Threshold("Iterations", "A fit that needs more has not converged.", None),
+    "min_models": Threshold(
+        "Benchmarks: models per item", "An item with fewer is set aside.", "lower"
+    ),
+    "flat_below": Threshold(
+        "Benchmarks: lowest slope",
+        "A flatter item is flagged, and left out of θ.",
+        "lower",
+        high=MAX_SLOPE,
+    ),
 }

@@ -1,28 +1,25 @@
 """What the retention loop writes down. Plain data, so it can be stored and shown again."""
 
+import math
+from collections import defaultdict
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
 from scalewright.irt.dimensionality import Dimensionality
+from scalewright.irt.outlook import Outlook
 from scalewright.irt.overall_fit import OverallFit
-
-ItemId: TypeAlias = int | str
+from scalewright.irt.responses import ItemId
 
 # The bins in which a crowd's abilities are counted. The outer ones take all that lies beyond.
 ABILITY_EDGES = np.linspace(-4, 4, 25)
 CLOSE = 0.8  # of the way to a threshold
 
 
-def item_id(label: object) -> ItemId:
-    """Reduce a column label to what JSON can hold."""
-    return int(label) if isinstance(label, int | np.integer) else str(label)
-
-
 def number(value: float) -> float | None:
-    return float(value) if np.isfinite(value) else None
+    return float(value) if math.isfinite(value) else None
 
 
 class Verdict(StrEnum):
@@ -55,7 +52,8 @@ class Round:
     iterations: int
     converged: bool
     reliability: float
-    removal: Removal | None
+    removal: Removal | None  # the worst, if the round removed several
+    others_removed: int = 0
 
 
 @dataclass(frozen=True)
@@ -71,7 +69,7 @@ class Progress:
 class GuessingTest:
     item: ItemId
     floor: float
-    likelihood_ratio: float  # exact if refitted, otherwise an upper bound
+    likelihood_ratio: float  # exact if refitted, otherwise an upper bound or close to it
     p: float
     refitted: bool
     significant: bool
@@ -111,7 +109,7 @@ class ItemRecord:
     a_se: float | None = None
     b_se: float | None = None
     c_se: float | None = None
-    fit_p: float | None = None  # of S-X²
+    fit_p: float | None = None  # of its test of fit
     # Of a removed item, only as far as the rule that removed it.
     margins: list[Margin] = field(default_factory=list)
     # By label, the share who chose it in each band of `observed`.
@@ -156,6 +154,8 @@ class Crowd:
     score_shares: list[float]
     observed: bool
     abilities: list[float] = field(default_factory=list)  # shares, between `ABILITY_EDGES`
+    # Each one's θ, in order, if percentiles are ranks among them and not Φ(θ).
+    thetas: list[float] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -192,6 +192,7 @@ class Subset:
     crowd: Crowd | None = None
     dependence: DependenceMap | None = None
     unfitted: list[ItemId] = field(default_factory=list)  # all of them, if there was no fit
+    outlook: Outlook | None = None
 
     @property
     def usable(self) -> bool:
@@ -200,6 +201,13 @@ class Subset:
     @property
     def removed_items(self) -> dict[ItemId, Removal]:
         return {removal.item: removal for removal in self.removals}
+
+    @property
+    def removals_by_reason(self) -> dict[str, list[Removal]]:
+        groups = defaultdict(list)
+        for removal in self.removals:
+            groups[removal.reason].append(removal)
+        return dict(groups)
 
     def fates(self) -> list[Fate]:
         records, removals = {item.id: item for item in self.items}, self.removed_items

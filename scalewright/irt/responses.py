@@ -9,17 +9,24 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 from scalewright.errors import InputError, some_of
 
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.intp]
 Mask: TypeAlias = NDArray[np.bool_]
+ItemId: TypeAlias = int | str
 # An ndarray or a CSR array. The engine only slices these and multiplies by them.
 Matrix: TypeAlias = Any
 
 # Above this share of answered cells, dense products beat sparse ones.
 SPARSE_BELOW = 0.15
+
+
+def item_id(label: object) -> ItemId:
+    """Reduce a column label to what JSON can hold."""
+    return int(label) if isinstance(label, int | np.integer) else str(label)
 
 
 def dense(matrix: Matrix) -> Floats:
@@ -64,6 +71,8 @@ class Responses:
                 f"Respondent '{respondents[row]}', item '{items[column]}': "
                 f"{cells[row, column]:g} is not 1 (right), 0 (wrong) or NaN (missing)."
             )
+        if seen.mean() >= SPARSE_BELOW:
+            return cls(right.astype(float, "C"), seen.astype(float, "C"), respondents, items)
         rows, columns = np.nonzero(seen)
         return cls.from_cells(rows, columns, right[seen], respondents, items)
 
@@ -101,9 +110,20 @@ class Responses:
         return np.asarray(np.ones(self.n_respondents) @ self.seen)
 
     @property
+    def is_sparse(self) -> bool:
+        return not isinstance(self.right, np.ndarray)
+
+    @property
+    def rarer_outcomes(self) -> Floats:
+        """For each item, its right answers or its wrong ones, whichever are fewer."""
+        return np.asarray(
+            np.minimum(self.right_per_item, self.answers_per_item - self.right_per_item)
+        )
+
+    @property
     def constant(self) -> Mask:
         """Items that everybody who answered got right, or everybody got wrong."""
-        return np.asarray(self.right_per_item * (self.answers_per_item - self.right_per_item) == 0)
+        return np.asarray(self.rarer_outcomes == 0)
 
     def sum_over_answered(self, per_item: Floats) -> Floats:
         """For each respondent, add up the values of the items they answered."""
@@ -118,6 +138,17 @@ class Responses:
     @cached_property
     def right_per_respondent(self) -> Floats:
         return np.asarray(self.right @ np.ones(self.n_items))
+
+    @cached_property
+    def n_groups(self) -> int:
+        """Sets of items that no chain of shared respondents links."""
+        if self.seen is None or self.answers_per_respondent.max() == self.n_items:
+            return 1
+        # Linking each respondent's items to their first one links them all.
+        rows, columns = self.seen.nonzero()
+        firsts = columns[np.searchsorted(rows, rows)]
+        links = sparse.coo_array((np.ones(len(rows)), (firsts, columns)), (self.n_items,) * 2)
+        return int(connected_components(links, directed=False)[0])
 
     def take_items(self, which: Mask | Ints) -> "Responses":
         if np.array_equal((positions := np.arange(self.n_items))[which], positions):

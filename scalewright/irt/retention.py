@@ -11,31 +11,34 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import xlogy
 
-from scalewright.errors import InputError, count
+from scalewright.errors import count
 from scalewright.irt import rules, summary
 from scalewright.irt.constraints import Constraints
 from scalewright.irt.curves import FLOOR
 from scalewright.irt.dimensionality import Dimensionality, dimensionality
-from scalewright.irt.estimation import Estimate, estimate, maximise
+from scalewright.irt.estimation import Estimate, estimate
+from scalewright.irt.forecasting import provisional_fit
 from scalewright.irt.guessing import guessing_tests
+from scalewright.irt.outlook import PRECISIONS, outlook, what_is_needed
 from scalewright.irt.policy import Policy
+from scalewright.irt.priors import FOR_BENCHMARKS
 from scalewright.irt.records import (
     GuessingTest,
-    ItemId,
     ItemRecord,
     Progress,
+    Removal,
     Round,
     Subset,
     Verdict,
-    item_id,
 )
-from scalewright.irt.responses import Floats, Mask, Responses
+from scalewright.irt.responses import Floats, ItemId, Responses, item_id
 from scalewright.tasks.answers import Answers
 
-# Every round tests every pair of items.
+# Beyond this, a round cannot test every pair, nor a build take a round for every bad item.
 MAX_ITEMS = 2000
 # In log-likelihood over unrelated items. Fitting pure noise gains about 1.
 MIN_GAIN_PER_ITEM = 2.0
+COMPARING, JUDGING = "Comparing one factor with two", "Judging the whole"
 
 
 class _Refusal(Exception):
@@ -60,6 +63,7 @@ class RetentionLoop:
         self.record = Subset(name, n_items=0, n_respondents=0)
         self.latest: rules.Examination | None = None
         self.removed: list[ItemRecord] = []
+        self.in_bulk = policy.benchmark
 
     def run(self, responses: Responses, answers: Answers | None) -> Subset:
         """`answers` are the labels that `responses` were graded from, if they are known."""
@@ -68,14 +72,19 @@ class RetentionLoop:
         record.n_respondents = int(np.count_nonzero(responses.answers_per_respondent))
         try:
             responses = self._set_aside(responses)
-            self._examine(fit := self._fit_afresh(responses.without_absentees()))
-            record.dimensionality_before = self._dimensionality(fit)
-            _require_one_factor(record.dimensionality_before, "The items")
-            fit = self._prune(self._choose_floors(fit))
+            self._say("Fitting")
+            self._examine(plain := self._fit_afresh(responses.without_absentees()))
+            if self.in_bulk:
+                fit = self._prune(self._with_fixed_floors(plain))
+            else:
+                full = self._with_free_floors(plain)
+                record.dimensionality_before = self._dimensionality(plain, full)
+                _require_one_factor(record.dimensionality_before, "The items")
+                fit = self._prune(self._choose_floors(plain, full))
             if not fit.converged:
                 raise _Refusal(Verdict.NOT_CONVERGED, fit.outcome())
             record.dimensionality_after = record.dimensionality_before
-            if len(record.rounds) > 1:
+            if len(record.rounds) > 1 and not self.in_bulk:
                 plain = fit if fit.point.curves.is_logistic else self._fit_afresh(fit.responses)
                 record.dimensionality_after = self._dimensionality(plain)
                 _require_one_factor(record.dimensionality_after, "The surviving items")
@@ -86,7 +95,7 @@ class RetentionLoop:
         if self.latest is None:
             record.unfitted = [item_id(item) for item in responses.items]
         else:
-            self._say("Judging the whole")
+            self._say(JUDGING)
             summary.describe(record, self.latest, self.removed, responses, answers)
         self._say(f"Verdict: {record.verdict}")
         return record
@@ -95,8 +104,10 @@ class RetentionLoop:
         self.on_progress(Progress(self.record.name, message, round))
 
     def _examine(self, fit: Estimate) -> rules.Examination:
-        self.latest = rules.Examination(fit, self.policy, self.keep)
-        _require_an_ability(fit)
+        self.latest = rules.Examination(fit, self.policy, self.keep, self.in_bulk)
+        # Under priors, noise gains next to nothing. A few dozen models gain little more than 1.
+        thin = min(0.6 + 3 / np.sqrt(fit.responses.n_items), MIN_GAIN_PER_ITEM)
+        _require_an_ability(fit, thin if self.policy.benchmark else MIN_GAIN_PER_ITEM)
         return self.latest
 
     def _set_aside(self, responses: Responses) -> Responses:
@@ -105,20 +116,28 @@ class RetentionLoop:
         left = responses.n_items - len(record.removals)
         thin = sum(removal.reason == rules.FEW_ANSWERS for removal in record.removals)
         if left < policy.min_items and thin and (left + thin >= policy.min_items or not left):
-            raise _Refusal(
-                Verdict.TOO_LITTLE_DATA,
-                f"A scale needs {policy.min_items} items with {policy.min_answers:,} answers each "
-                f"({policy.provisional_below:,} are better). There are {left}, from "
-                f"{count(record.n_respondents, 'respondent')}.",
-            )
+            raise self._too_little(responses.take_items(~responses.items.isin(self.excluded)), left)
         self._require_items(left)
-        if left > MAX_ITEMS:
-            raise InputError(
-                f"A build takes at most {MAX_ITEMS:,} items in one set, and '{record.name}' has "
-                f"{left:,}. Split them by label, or calibrate them with scalewright.fit."
-            )
+        self.in_bulk |= left > MAX_ITEMS
         gone = [removal.item for removal in record.removals]
         return responses.take_items(~responses.items.isin(gone))
+
+    def _too_little(self, responses: Responses, enough: int) -> _Refusal:
+        policy, needed = self.policy, self.policy.needed_answers
+        fit = None if policy.benchmark else provisional_fit(responses)
+        found = self.record.outlook = outlook(responses, fit, needed, PRECISIONS)
+        why = (
+            f"A scale needs {policy.min_items} items with {needed:,} answers each "
+            f"({policy.settled_from:,} are better). There are {enough}, from "
+            f"{count(found.respondents, 'respondent')}. "
+            f"{what_is_needed(found, needed, policy.min_items)}"
+        )
+        # Hundreds of items that everyone answered, yet few respondents: that is a leaderboard.
+        if not policy.benchmark and responses.n_items > 200 and not responses.is_sparse:
+            why += (
+                f" If the respondents are models, the benchmark policy takes {policy.min_models}."
+            )
+        return _Refusal(Verdict.TOO_LITTLE_DATA, why)
 
     def _require_items(self, left: int) -> None:
         if left < self.policy.min_items:
@@ -126,23 +145,34 @@ class RetentionLoop:
             raise _Refusal(Verdict.TOO_FEW_ITEMS, why)
 
     def _fit_afresh(
-        self, responses: Responses, free_floors: Mask | bool = False, floor: float = 0.0
+        self, responses: Responses, free_floors: bool = False, floor: float = 0
     ) -> Estimate:
         constraints = Constraints.of(np.full(responses.n_items, free_floors))
-        floors = np.full(responses.n_items, floor)
-        return estimate(responses, constraints, floors, self.policy.max_iterations)
+        if self.policy.benchmark:
+            constraints = replace(constraints, priors=FOR_BENCHMARKS)
+        return self._refit(responses, constraints, np.full(responses.n_items, float(floor)), None)
 
-    def _dimensionality(self, fit: Estimate) -> Dimensionality:
-        self._say("Comparing one factor with two")
-        return dimensionality(fit, self.policy.min_eigenvalue_ratio, self.policy.min_pair)
+    def _with_fixed_floors(self, plain: Estimate) -> Estimate:
+        floor = self.policy.guessing
+        return self._fit_afresh(plain.responses, floor=floor) if floor else plain
 
-    def _choose_floors(self, plain: Estimate) -> Estimate:
-        """Keep a guessing floor only for the items that need one, unless the policy fixes it."""
+    def _with_free_floors(self, plain: Estimate) -> Estimate | None:
+        """None if the policy fixes them."""
+        if self.policy.guessing is not None:
+            return None
+        self._say("Fitting a guessing floor to every item")
+        return self._fit_afresh(plain.responses, free_floors=True)
+
+    def _dimensionality(self, plain: Estimate, full: Estimate | None = None) -> Dimensionality:
+        self._say(COMPARING)
+        return dimensionality(plain, self.policy.min_eigenvalue_ratio, self.policy.min_pair, full)
+
+    def _choose_floors(self, plain: Estimate, full: Estimate | None) -> Estimate:
+        """Keep a guessing floor only for the items that need one."""
         responses, policy = plain.responses, self.policy
-        if policy.guessing is not None:
-            return self._fit_afresh(responses, floor=policy.guessing)
+        if full is None:
+            return self._with_fixed_floors(plain)
         self._say("Testing for guessing")
-        full = self._fit_afresh(responses, free_floors=True)
         tests = guessing_tests(
             full,
             policy.min_guessing,
@@ -162,17 +192,18 @@ class RetentionLoop:
         if not tests.significant.any():
             return plain
         start = np.where(tests.significant[:, None], full.parameters, plain.parameters)
-        return self._refit(responses, Constraints.of(tests.significant), start)
+        constraints = replace(plain.constraints, free=Constraints.of(tests.significant).free)
+        return self._refit(responses, constraints, np.zeros(responses.n_items), start)
 
-    def _refit(self, responses: Responses, constraints: Constraints, start: Floats) -> Estimate:
-        return maximise(responses, constraints, start, max_iterations=self.policy.max_iterations)
+    def _refit(
+        self, responses: Responses, constraints: Constraints, floors: Floats, start: Floats | None
+    ) -> Estimate:
+        return estimate(responses, constraints, floors, self.policy.max_iterations, start=start)
 
     def _prune(self, fit: Estimate) -> Estimate:
         while True:
-            examination = self._examine(fit)
-            number = len(self.record.rounds) + 1
-            if removal := examination.worst_item():
-                removal = replace(removal, round=number)
+            examination, number = self._examine(fit), len(self.record.rounds) + 1
+            removals = [replace(removal, round=number) for removal in examination.removals()]
             this = Round(
                 number,
                 fit.responses.n_items,
@@ -180,31 +211,35 @@ class RetentionLoop:
                 fit.iterations,
                 fit.converged,
                 fit.point.curves.reliability(),
-                removal,
+                removals[0] if removals else None,
+                len(removals[1:]),
             )
             self.record.rounds.append(this)
-            outcome = f"removed '{removal.item}' ({removal.reason})" if removal else "no item fails"
-            self._say(f"Round {number}: {outcome}", this)
-            if removal is None:
+            self._say(f"Round {number}: {_outcome(removals)}", this)
+            if not removals:
                 return fit
-            self.record.removals.append(removal)
-            self.removed.append(summary.removed_item(examination, removal.item))
-            self._require_items(fit.responses.n_items - 1)
-            stays = np.asarray(fit.responses.items != removal.item)
+            stays = ~fit.responses.items.isin([removal.item for removal in removals])
+            self.record.removals += removals
+            self.removed += summary.removed_items(examination, np.flatnonzero(~stays))
+            self._require_items(int(stays.sum()))
             responses = fit.responses.take_items(stays).without_absentees()
-            constraints, start = fit.constraints.take(stays), fit.parameters[stays]
-            if fit.runaways.any():
-                # A solution that one item has taken over is no place to start from.
-                fit = estimate(responses, constraints, start[:, FLOOR], self.policy.max_iterations)
-            else:
-                fit = self._refit(responses, constraints, start)
+            # A solution that one item has taken over is no place to start from.
+            start = None if fit.runaways.any() else fit.parameters[stays]
+            floors = fit.parameters[stays, FLOOR]
+            fit = self._refit(responses, fit.constraints.take(stays), floors, start)
 
 
-def _require_an_ability(fit: Estimate) -> None:
+def _outcome(removals: list[Removal]) -> str:
+    if len(removals) == 1:
+        return f"removed '{removals[0].item}' ({removals[0].reason})"
+    return f"removed {len(removals):,} items" if removals else "no item fails"
+
+
+def _require_an_ability(fit: Estimate, gain_per_item: float) -> None:
     """Pruning noise would end with a few items that go together by chance."""
     right, answers = fit.responses.right_per_item, fit.responses.answers_per_item
     unrelated = xlogy(right, right / answers) + xlogy(answers - right, 1 - right / answers)
-    if fit.log_likelihood - unrelated.sum() < MIN_GAIN_PER_ITEM * fit.responses.n_items:
+    if fit.log_likelihood - unrelated.sum() < gain_per_item * fit.responses.n_items:
         raise _Refusal(
             Verdict.TOO_FEW_ITEMS,
             "The items show no ability in common: their answers go together little more than "

@@ -13,12 +13,14 @@ from scalewright.irt.estimation import Estimate
 from scalewright.irt.fitting import constant_items
 from scalewright.irt.item_fit import ItemFit, item_fit
 from scalewright.irt.policy import Policy
-from scalewright.irt.records import ItemId, Margin, Removal, item_id, number
-from scalewright.irt.responses import Floats, Ints, Mask, Responses
-from scalewright.irt.significance import holm
+from scalewright.irt.records import Margin, Removal, number
+from scalewright.irt.responses import Floats, Ints, ItemId, Mask, Responses, item_id
+from scalewright.irt.significance import Z_95, holm
+from scalewright.irt.standard_errors import standard_errors_of
 
 EXCLUDED, FEW_ANSWERS, CONSTANT = "excluded", "too few answers", "constant"
 DISCRIMINATION, ITEM_FIT, DEPENDENCE = "discrimination", "item fit", "local dependence"
+RUNAWAY, FLAT, MISKEYED = "runaway slope", "flat", "mis-keyed"
 
 
 def set_aside(
@@ -27,7 +29,7 @@ def set_aside(
     """List the items that should not be fitted at all."""
     constant, removals = constant_items(responses), []
     for label, answers in zip(responses.items, responses.answers_per_item.tolist(), strict=True):
-        item, needed = item_id(label), policy.min_answers
+        item, needed = item_id(label), policy.needed_answers
         if item in excluded:
             removals.append(Removal(item, EXCLUDED, "Excluded by request."))
         elif answers < needed and item not in keep:
@@ -64,10 +66,14 @@ class _Test:
 class Examination:
     """One fit, held against the policy. A test is run only when a rule gets as far as it."""
 
-    def __init__(self, fit: Estimate, policy: Policy, keep: Collection[ItemId]) -> None:
-        self.fit, self.policy = fit, policy
+    def __init__(
+        self, fit: Estimate, policy: Policy, keep: Collection[ItemId], in_bulk: bool
+    ) -> None:
+        """`in_bulk`, only slopes are examined, and all the items that fail go at once."""
+        self.fit, self.policy, self.in_bulk = fit, policy, in_bulk
         self.ids = [item_id(item) for item in fit.responses.items]
         self.slopes = fit.parameters[:, SLOPE]
+        self.runaways = fit.runaways
         self.removable = np.array([item not in keep for item in self.ids])
 
     @cached_property
@@ -102,12 +108,12 @@ class Examination:
     def margins(self, item: int, *, to_first_failure: bool = False) -> list[Margin]:
         """An item's standing under each rule, in the order in which the rules apply."""
         answers, slope = float(self.fit.responses.answers_per_item[item]), float(self.slopes[item])
-        needed, lowest = self.policy.min_answers, self.policy.min_slope
+        needed, lowest = self.policy.needed_answers, self.policy.lowest_slope
         found = [
             Margin(FEW_ANSWERS, answers, needed, answers < needed, at_least=True),
             Margin(DISCRIMINATION, slope, lowest, slope < lowest, at_least=True),
         ]
-        if to_first_failure and (found[-1].fails or self.fit.runaways[item]):
+        if self.in_bulk or (to_first_failure and (found[-1].fails or self.runaways[item])):
             return found
         found.append(self._misfits.margin(ITEM_FIT, item))
         if to_first_failure and found[-1].fails:
@@ -116,14 +122,38 @@ class Examination:
         partner = self.ids[self.dependence.pairs[pair].sum() - item]
         return [*found, self._pairs.margin(DEPENDENCE, pair, partner)]
 
-    def worst_item(self) -> Removal | None:
+    def removals(self) -> list[Removal]:
+        """What this round removes, the worst first."""
+        if self.in_bulk:
+            return self._all_failing()
         # A runaway takes the scale over and makes sound items look flat, so no other rule applies.
-        if self.fit.runaways.any():
-            return self._runaway()
-        return self._flattest() or self._worst_misfit() or self._most_dependent()
+        if self.runaways.any():
+            worst = self._runaway()
+        else:
+            worst = self._flattest() or self._worst_misfit() or self._most_dependent()
+        return [worst] if worst else []
+
+    def _all_failing(self) -> list[Removal]:
+        lowest = self.policy.lowest_slope
+        failing = np.flatnonzero(((self.slopes < lowest) | self.runaways) & self.removable)
+        if not failing.size:
+            return []
+        failing = failing[np.argsort(self.slopes[failing], kind="stable")]
+        errors, removals = standard_errors_of(self.fit, failing)[:, SLOPE], []
+        for item, error in zip(failing.tolist(), errors.tolist(), strict=True):
+            slope, threshold = float(self.slopes[item]), lowest
+            why = f"Its slope is {slope:.2f} ± {error:.2f}: "
+            if slope + Z_95 * error < 0:
+                reason, why = MISKEYED, why + "the abler get it wrong, so the key probably is."
+            elif slope < lowest:
+                reason, why = FLAT, why + "it says little about ability."
+            else:
+                reason, why, threshold = RUNAWAY, "Its slope grew without limit.", MAX_SLOPE
+            removals.append(Removal(self.ids[item], reason, why, 0, slope, threshold))
+        return removals
 
     def _runaway(self) -> Removal | None:
-        if not (runaways := np.flatnonzero(self.fit.runaways & self.removable)).size:
+        if not (runaways := np.flatnonzero(self.runaways & self.removable)).size:
             return None
         if self.slopes[item := int(runaways[-1])] < 0:
             return self._flattest()
@@ -133,7 +163,7 @@ class Examination:
         alike[item] = 0
         return Removal(
             self.ids[item],
-            "runaway slope",
+            RUNAWAY,
             "Its slope grew without limit, as a copied item's does. The most similar item is "
             f"'{self.ids[alike.argmax()]}', with {alike.max():.0%} the same outcomes.",
             statistic=float(self.slopes[item]),
@@ -141,7 +171,7 @@ class Examination:
         )
 
     def _flattest(self) -> Removal | None:
-        slopes, lowest = np.where(self.removable, self.slopes, np.inf), self.policy.min_slope
+        slopes, lowest = np.where(self.removable, self.slopes, np.inf), self.policy.lowest_slope
         if (slope := float(slopes.min())) >= lowest:
             return None
         why = f"Its slope, {slope:.3f}, is under {lowest:g}: " + (
@@ -161,7 +191,7 @@ class Examination:
         return Removal(
             self.ids[item],
             ITEM_FIT,
-            f"The answers do not follow its curve: S-X² on {test.df[item]:.0f} degrees of freedom, "
+            f"The answers do not follow its curve: X² on {test.df[item]:.0f} degrees of freedom, "
             f"Holm p = {test.adjusted[item]:.2g}, RMSEA {rmsea[item]:.3f}.",
             statistic=float(test.statistic[item]),
             threshold=test.threshold(item),

@@ -2,27 +2,32 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from scalewright import __version__
 from scalewright.errors import InputError, count, some_of
+from scalewright.irt.bank import Bank
 from scalewright.irt.inputs import ResponsesLike, as_given
-from scalewright.irt.policy import Policy
-from scalewright.irt.records import ItemId, Release, Verdict
-from scalewright.irt.responses import Floats, Mask, Responses
+from scalewright.irt.policy import FLAT, Policy
+from scalewright.irt.records import Release, Verdict
+from scalewright.irt.responses import Floats, ItemId, Mask, Responses
 from scalewright.irt.scoring import ESTIMATES, Scores, align, named, unknown_items
 from scalewright.irt.subscale import GOOD_SE, Subscale
 from scalewright.tasks.key import Key
 
+if TYPE_CHECKING:
+    from scalewright.irt.adaptive import AdaptiveResult
+    from scalewright.irt.holdout import HeldOut
+    from scalewright.irt.short_forms import ShortForm
+
 # A system that gets at most this share of the control items right gives one label regardless.
 CONTROL_SHARE = 0.1
-FLAT = 0.35  # a slope
 
 VoteCounts: TypeAlias = dict[str, dict[str, int]]  # by item, then by label
 
@@ -41,6 +46,7 @@ class Scale:
     votes: VoteCounts = field(default_factory=dict)  # empty unless the build was given raw labels
     median_weakest: float | None = None  # of people's lowest θ, if there are several subscales
     release: Release | None = None  # set by publishing
+    bank: Bank | None = None  # under the benchmark policy
 
     def __post_init__(self) -> None:
         ids = [item.id for subscale in self.subscales for item in subscale.items] + self.controls
@@ -49,7 +55,9 @@ class Scale:
         if len(set(ids)) < len(ids) or not set(ids) <= set(self.pool):
             raise InputError("each item must appear once, and be in the pool")
         if self.key:
-            self.key.require(ids)
+            self.key.require(self.bank.items if self.bank else ids)
+        if self.bank and not set(ids) <= set(self.bank.items) <= set(self.pool):
+            raise InputError("a bank holds every scored item, and only items of the pool")
         if self.votes and not all(
             any(self.votes.get(str(i), {}).values()) for i in self.items.index
         ):
@@ -58,7 +66,7 @@ class Scale:
     @cached_property
     def items(self) -> pd.DataFrame:
         """`a`, `b`, `c`, their standard errors and the subscale, by item, with subscales mixed."""
-        rows = [asdict(i) | {"subscale": s.name} for s in self.subscales for i in s.items]
+        rows = [vars(i) | {"subscale": s.name} for s in self.subscales for i in s.items]
         table = pd.DataFrame(rows).set_index("id").rename_axis("item")
         table = table.astype(dict.fromkeys(["a_se", "b_se", "c_se"], float))
         return table.loc[[item for item in self.pool if item in table.index]]
@@ -90,6 +98,13 @@ class Scale:
     def notes(self) -> list[str]:
         """What every reader of a score should know."""
         notes = [f"No subscale for {label}: {why}." for label, why in self.without_subscale.items()]
+        if self.policy.benchmark:
+            models = max(subscale.crowd.respondents for subscale in self.subscales)
+            notes.append(
+                f"Percentiles are among the {models:,} {self.population} that built this scale, "
+                "and say nothing about people. Accuracy leaves out flagged items, except where a "
+                "short test predicts it for the whole benchmark."
+            )
         if self.can_be_gamed:
             notes.append(
                 "Every item has the same gold label, so always giving it scores full marks."
@@ -118,19 +133,53 @@ class Scale:
         `responses` is as for `fit`, or holds raw labels if the scale has a key. Unanswered items
         are counted in `missing` and are not marked wrong. `note` explains anything unusual.
         """
-        respondents, headline, _ = self._scores(responses)
-        return pd.DataFrame(headline, respondents)
+        data, headline, _ = self.scores_on(responses, pd.Index(self.asked))
+        return pd.DataFrame(headline, data.respondents)
 
     def score_in_full(
         self, responses: ResponsesLike
     ) -> tuple[pd.DataFrame, dict[str, pd.DataFrame]]:
         """Return what `score` does, and a table like it for each subscale."""
-        respondents, headline, parts = self._scores(responses)
-        tables = {name: pd.DataFrame(part, respondents) for name, part in parts.items()}
-        return pd.DataFrame(headline, respondents), tables
+        data, headline, parts = self.scores_on(responses, pd.Index(self.asked))
+        tables = {name: pd.DataFrame(part, data.respondents) for name, part in parts.items()}
+        return pd.DataFrame(headline, data.respondents), tables
 
-    def _scores(self, responses: ResponsesLike) -> tuple[pd.Index, Scores, dict[str, Scores]]:
-        asked, pool = pd.Index(self.asked), pd.Index(self.pool)
+    def short_form(self, n: int = 100) -> "ShortForm":
+        """Choose `n` items of a benchmark that predict a model's accuracy on all of it."""
+        from scalewright.irt.short_forms import ShortForm  # which imports this module
+
+        return ShortForm(self, n)
+
+    def adaptive_test(
+        self, answer: Callable[[ItemId], object], *, se: float = 0.2, max_items: int = 100
+    ) -> "AdaptiveResult":
+        """Ask the most telling item, again and again, until θ has a standard error of `se`.
+
+        `answer` takes an item's id. It returns whether the system was right or, if the scale has
+        a key, its label; None skips the item. Each subscale gets at most `max_items`.
+        """
+        from scalewright.irt.adaptive import StoppingRule, adaptive_test
+
+        trial = self.adaptive_error(se=se, max_items=max_items) if self.bank else None
+        return adaptive_test(self, answer, StoppingRule(se, max_items), trial)
+
+    def adaptive_error(self, *, se: float = 0.2, max_items: int = 100) -> "HeldOut":
+        """How far such tests miss held-out models' accuracy, beside random items."""
+        from scalewright.irt.adaptive import StoppingRule
+
+        if (rule := StoppingRule(se, max_items)) not in self._trials:
+            self._trials[rule] = rule.held_out(self)
+        return self._trials[rule]
+
+    @cached_property
+    def _trials(self) -> dict[object, "HeldOut"]:
+        return {}
+
+    def scores_on(
+        self, responses: ResponsesLike, asked: pd.Index
+    ) -> tuple[Responses, Scores, dict[str, Scores]]:
+        """The answers to the items `asked`, the headline scores from them, and each subscale's."""
+        pool = pd.Index(self.pool)
         given = as_given(named(responses, asked, pool), self.key)
         data = align(given, asked, pool, self.key)
         parts = [subscale.score(data, self.population) for subscale in self.subscales]
@@ -155,11 +204,12 @@ class Scale:
         headline |= {
             "accuracy": scored.right_per_respondent / np.where(answered > 0, answered, np.nan),
             "answered": answered,
+            "among": np.full(len(weakest), self.population, dtype=object),
             "subscale": names[weakest],
             "missing": missing,
             "note": notes,
         }
-        return data.respondents, headline, dict(zip(names, parts, strict=True))
+        return data, headline, dict(zip(names, parts, strict=True))
 
     def _unmask_one_label_systems(self, found: Scores, data: Responses, key: Key) -> None:
         """With one subscale there is no weakest to expose a system that always gives one label."""
@@ -194,7 +244,7 @@ class Scale:
         key = self.key and replace(
             self.key,
             gold={name: self.key.gold[item] for item, name in by_text.items()},
-            by_crowd=[by_text[item] for item in self.key.by_crowd],
+            by_crowd=[by_text[item] for item in self.key.by_crowd if item in by_text],
         )
         subscales = [
             replace(subscale, items=[replace(item, id=names[item.id]) for item in subscale.items])
@@ -206,6 +256,7 @@ class Scale:
             controls=[names[item] for item in self.controls],
             key=key,
             pool=list(names.values()),
+            bank=None,
             votes={by_text[item]: votes for item, votes in self.votes.items()},
         )
 

@@ -68,13 +68,18 @@ def unknown_items(data: Answers | Responses, pool: pd.Index) -> dict[int, list[s
     return dict(found)
 
 
-def scores(responses: Responses, parameters: Floats) -> Scores:
-    """Score each respondent. The percentile is Φ(θ), with a 95% interval from θ ± 1.96·se."""
+def scores(responses: Responses, parameters: Floats, calibrated_on: int) -> Scores:
+    """Score each respondent. `se` takes the items as known, and the percentile is Φ(θ).
+
+    The 95% intervals also allow for the scale's zero and unit, which are the mean and spread of
+    only `calibrated_on` respondents. On a long test that is most of the error.
+    """
     if not responses.n_respondents:
         raise InputError("There are no respondents to score.")
     answered = responses.answers_per_respondent
     theta, se = np.where(answered > 0, abilities(responses, parameters), np.nan)
-    low, high = theta - Z_95 * se, theta + Z_95 * se
+    reach = Z_95 * np.sqrt(se**2 + (1 + theta**2 / 2) / calibrated_on)
+    low, high = theta - reach, theta + reach
     columns = [theta, se, low, high, *100 * ndtr([theta, low, high])]
     return dict(zip(ESTIMATES, columns, strict=True)) | {
         "accuracy": responses.right_per_respondent / np.where(answered > 0, answered, np.nan),

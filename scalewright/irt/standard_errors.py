@@ -1,36 +1,56 @@
 """Standard errors of item parameters, from the observed information."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from scalewright.irt.curves import FLOOR, INTERCEPT, SLOPE
 from scalewright.irt.estimation import Estimate
 from scalewright.irt.information import observed_blocks, observed_information
-from scalewright.irt.responses import Floats, Mask
+from scalewright.irt.responses import Floats, Ints, Mask
 from scalewright.irt.steps import invert_blocks
 
 # Beyond this, the full matrix and its inverse would take gigabytes.
 MAX_EXACT_ITEMS = 1500
 DEGREE = 6
+# With this many answers per respondent, two terms describe a posterior. With as many items as
+# well, the large bank's approximation is within 2%.
+NARROW_FROM, LARGE_FROM = 60, 300
 
 
 def standard_errors(estimate: Estimate) -> Floats:
     """Compute a column each for a, b, c and d. NaN marks a fixed or unidentified parameter."""
     chosen = _free(estimate)
-    exact = len(chosen) <= MAX_EXACT_ITEMS
+    exact = len(chosen) <= (LARGE_FROM if _is_narrow(estimate) else MAX_EXACT_ITEMS)
     covariance = (_covariance if exact else _covariance_of_large_bank)(estimate, chosen)
     return _errors(estimate.parameters, chosen, covariance)
 
 
-def standard_errors_of(estimate: Estimate, item: int) -> Floats:
-    """One row of `standard_errors`, found as in a large bank at the cost of one item."""
-    chosen, own = _free(estimate), slice(item, item + 1)
-    covariance = _covariance_of_large_bank(estimate, chosen, own)
-    return np.asarray(_errors(estimate.parameters[own], chosen[own], covariance)[0])
+def standard_errors_of(estimate: Estimate, items: Ints | slice) -> Floats:
+    """Some rows of `standard_errors`, found as in a large bank at the cost of those alone."""
+    chosen = _free(estimate)
+    covariance = _covariance_of_large_bank(estimate, chosen, items)
+    return _errors(estimate.parameters[items], chosen[items], covariance)
+
+
+def errors_without_priors(estimate: Estimate) -> Floats:
+    """What the answers alone tell, which is the part that grows with their number."""
+    if cost := (point := estimate.point).penalty:
+        estimate = replace(estimate, point=replace(point, blocks=point.blocks - cost.block))
+    return standard_errors_of(estimate, slice(None))
 
 
 def _free(estimate: Estimate) -> Mask:
     """A parameter resting on a bound has no normal sampling distribution, so it counts as fixed."""
     return estimate.constraints.movable(estimate.parameters, estimate.point.gradient)
+
+
+def _is_narrow(estimate: Estimate) -> bool:
+    return bool(np.median(estimate.responses.answers_per_respondent) >= NARROW_FROM)
+
+
+def _degree(estimate: Estimate) -> int:
+    return 2 if _is_narrow(estimate) else DEGREE
 
 
 def _errors(parameters: Floats, chosen: Mask, covariance: Floats) -> Floats:
@@ -44,7 +64,7 @@ def _errors(parameters: Floats, chosen: Mask, covariance: Floats) -> Floats:
 
 
 def _covariance(estimate: Estimate, chosen: Mask) -> Floats:
-    information = observed_information(estimate.responses, estimate.point, DEGREE)
+    information = observed_information(estimate.responses, estimate.point, _degree(estimate))
     try:
         inverse = estimate.constraints.solve(information, np.eye(chosen.size), chosen)
     except np.linalg.LinAlgError:
@@ -54,10 +74,10 @@ def _covariance(estimate: Estimate, chosen: Mask) -> Floats:
 
 
 def _covariance_of_large_bank(
-    estimate: Estimate, chosen: Mask, items: slice = slice(None)
+    estimate: Estimate, chosen: Mask, items: Ints | slice = slice(None)
 ) -> Floats:
     """Treat items as independent, but for their shared uncertainty about the ability scale."""
-    blocks = observed_blocks(estimate.responses, estimate.point, DEGREE, items)
+    blocks = observed_blocks(estimate.responses, estimate.point, _degree(estimate), items)
     inverse = invert_blocks(blocks, chosen[items])
     if (tied := estimate.constraints.tied[items]).any():
         own = inverse[tied, SLOPE, SLOPE]

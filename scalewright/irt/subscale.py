@@ -9,12 +9,14 @@ import pandas as pd
 from scalewright.errors import InputError
 from scalewright.irt.curves import Curves, Grid, a_d_c
 from scalewright.irt.dimensionality import Dimensionality
-from scalewright.irt.records import Crowd, ItemId, Quality
-from scalewright.irt.responses import Floats, Responses
+from scalewright.irt.records import Crowd, Quality
+from scalewright.irt.responses import Floats, ItemId, Responses
 from scalewright.irt.scoring import Scores, scores
+from scalewright.irt.significance import Z_95
 
 # A scale measures well where a score's standard error is at most this: a reliability of 0.75.
 GOOD_SE = 0.5
+LEVEL = 2e-4  # abilities this close differ only by rounding
 
 
 @dataclass(frozen=True)
@@ -60,9 +62,24 @@ class Subscale:
         inside = grid.theta[good & (stretch == stretch[peak])].round(1)
         return (float(inside[0]), float(inside[-1])) if good[peak] else None
 
+    def _rank(self, theta: Floats) -> Floats:
+        """The percentage of the crowd below, with half of those level, counting oneself."""
+        crowd = np.array(self.crowd.thetas)
+        below, not_above = np.searchsorted(crowd, [theta - LEVEL, theta + LEVEL])
+        return np.where(np.isnan(theta), np.nan, 50 * (below + not_above + 1) / (len(crowd) + 1))
+
     def score(self, responses: Responses, population: str) -> Scores:
         """Score the columns that belong here, and say who is beyond what they can measure."""
-        found = scores(responses.take_items(responses.items.get_indexer(self.ids)), self.parameters)
+        columns = responses.items.get_indexer(self.ids)
+        asked = columns >= 0
+        if asked.any():
+            own, parameters = responses.take_items(columns[asked]), self.parameters[asked]
+        else:
+            own, parameters = responses.reindexed(columns, self.ids), self.parameters
+        found = scores(own, parameters, self.crowd.respondents)
+        if self.crowd.thetas:
+            for name, z in ("percentile", 0), ("percentile_low", -Z_95), ("percentile_high", Z_95):
+                found[name] = self._rank(found["theta"] + z * found["se"])
         note, theta, shares = found.pop("note"), found["theta"], self.crowd.score_shares
         low, high = self.measured_range or (-np.inf, np.inf)
         for side, outside in ("Below", theta < low), ("Above", theta > high):

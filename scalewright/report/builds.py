@@ -2,15 +2,19 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from markupsafe import Markup
 
 from scalewright.irt.building import Build
-from scalewright.irt.policy import THRESHOLDS
-from scalewright.irt.records import CLOSE, Fate, ItemId, Quality, Removal, Subset, Verdict
+from scalewright.irt.dimensionality import Dimensionality
+from scalewright.irt.outlook import Outlook
+from scalewright.irt.records import CLOSE, Fate, Quality, Removal, Subset, Verdict
+from scalewright.irt.responses import ItemId
 from scalewright.report import html
 
-MOST_CARDS = 120  # in each set of items; the rest are only named
+# In each set of items. The most urgent get a card, more get a page in a report, and more are named.
+MOST_CARDS, MOST_PAGES, MOST_NAMED = 120, 500, 2000
 
 
 @dataclass(frozen=True)
@@ -21,13 +25,19 @@ class BuildReport:
     # The address of an item's own page. Without it, items are anchors in one document.
     link: Callable[[str], str] | None = None
 
+    @cached_property
+    def _anchors(self) -> dict[str, str]:
+        subsets = self.build.subsets.values()
+        paged = {str(f.id) for subset in subsets for f in self.by_urgency(subset)[:MOST_PAGES]}
+        return {name: f"#item-{at}" for at, name in enumerate(self.build.fates) if name in paged}
+
     def _render(self, template: str, **context: object) -> Markup:
-        anchors = {name: f"#item-{at}" for at, name in enumerate(self.build.fates)}
         return html.render(
             template,
             build=self.build,
             report=self,
-            link=self.link or anchors.get,
+            link=self.link or self._anchors.get,
+            who="models" if self.build.policy.benchmark else "people",
             close=CLOSE,
             **context,
         )
@@ -36,13 +46,14 @@ class BuildReport:
         return self._render("overview.html")
 
     def details(self) -> Markup:
-        return self._render("details.html", most=MOST_CARDS, thresholds=THRESHOLDS)
+        return self._render("details.html", most=MOST_CARDS, most_named=MOST_NAMED)
 
     def item(self, name: str) -> Markup:
         return self._render("items.html", fates=[self.build.fates[name]], in_one_page=False)
 
     def page(self) -> str:
-        items = self._render("items.html", fates=self.build.fates.values(), in_one_page=True)
+        fates = [self.build.fates[name] for name in self._anchors]
+        items = self._render("items.html", fates=fates, in_one_page=True)
         return html.page(self.build.name, "Build report", self.overview(), self.details(), items)
 
     def by_urgency(self, subset: Subset) -> list[Fate]:
@@ -65,6 +76,8 @@ class SubsetSummary:
     kept: list[ItemId]
     removed: list[Removal]
     quality: Quality | None
+    dimensionality: Dimensionality | None  # before pruning
+    outlook: Outlook | None
 
 
 def summaries(build: Build) -> list[SubsetSummary]:
@@ -78,6 +91,8 @@ def summaries(build: Build) -> list[SubsetSummary]:
             [i.id for i in s.kept],
             s.removals,
             s.quality,
+            s.dimensionality_before,
+            s.outlook,
         )
         for s in build.subsets.values()
     ]

@@ -6,7 +6,7 @@ import numpy as np
 from markupsafe import Markup
 
 from scalewright.irt.curves import Curves, Grid, a_d_c, chance_right
-from scalewright.irt.dimensionality import Dimensionality
+from scalewright.irt.factors import Structure
 from scalewright.irt.records import ABILITY_EDGES, DependenceMap, ItemRecord, Subset
 from scalewright.irt.significance import wilson
 from scalewright.irt.subscale import GOOD_SE
@@ -40,7 +40,7 @@ def item_curve(item: ItemRecord, *, removed: bool, small: bool = False) -> Marku
 
 
 def option_curves(item: ItemRecord, gold: str) -> Markup:
-    plot, theta = Plot(ABILITY, shares("people who chose it")), [band[0] for band in item.observed]
+    plot, theta = Plot(ABILITY, shares("those who chose it")), [band[0] for band in item.observed]
     labels = sorted(item.options, key=lambda label: (label != gold, -sum(item.options[label])))
     for series, label in enumerate(labels[: len(svg.SERIES)]):
         plot.line(theta, item.options[label], series, label + " (gold)" * (label == gold))
@@ -62,20 +62,48 @@ def information(subset: Subset) -> Markup:
 
 
 def scree(subset: Subset) -> Markup:
-    stages: dict[str, Dimensionality] = {}
+    stages: dict[str, list[float]] = {}
     for name, stage in (
         ("before", subset.dimensionality_before),
         ("after", subset.dimensionality_after),
     ):
-        if stage and stage not in stages.values():
-            stages[f"{name} pruning"] = stage
-    largest = max(stage.eigenvalues[0] for stage in stages.values())
+        if stage and stage.eigenvalues not in stages.values():
+            stages[f"{name} pruning"] = stage.eigenvalues
+    return _eigenvalues(stages).svg(f"Scree plot of {subset.name}")
+
+
+def parallel_analysis(found: Structure) -> Markup:
+    lines = {"these answers": found.eigenvalues, "shuffled answers": found.by_chance}
+    return _eigenvalues(lines).svg("Eigenvalues, against those of shuffled answers")
+
+
+def _eigenvalues(lines: dict[str, list[float]]) -> Plot:
+    largest = max(values[0] for values in lines.values())
     plot = Plot(Axis.of("factor", range(1, 11)), amounts("eigenvalue", largest))
-    for series, (name, stage) in enumerate(stages.items()):
-        factors = range(1, len(stage.eigenvalues) + 1)
-        plot.line(factors, stage.eigenvalues, series, name)
-        plot.dots(factors, stage.eigenvalues, svg.SERIES[series])
-    return plot.svg(f"Scree plot of {subset.name}")
+    for series, (name, values) in enumerate(lines.items()):
+        factors = range(1, len(values) + 1)
+        plot.line(factors, values, series, name)
+        plot.dots(factors, values, svg.SERIES[series])
+    return plot
+
+
+def loadings(found: Structure) -> Markup:
+    """A strip for each factor, with a cell for each item."""
+    table, marks = np.array([row for _, row in found.by_factor()]), []
+    width, pitch = 376 / len(table), min(200 // len(found.factors), 56)
+    for at, factor in enumerate(found.factors):
+        cells = defaultdict(list)
+        for column, loading in enumerate(table[:, at].clip(-1, 1).round(1).tolist()):
+            corner = f"M{2 + column * width:.1f} {at * pitch + 16}"
+            cells[loading].append(f"{corner}h{width:.2f}v{pitch - 19}h{-width:.2f}z")
+        marks.append(svg.text(2, at * pitch + 12, factor.name, "start"))
+        for loading, squares in cells.items():
+            colour = svg.BLUE if loading >= 0 else svg.ORANGE
+            shade = f'fill="{colour}" opacity="{max(abs(loading), 0.04):g}"'
+            marks.append(f'<path d="{"".join(squares)}" {shade} shape-rendering="crispEdges"/>')
+    return svg.document(
+        "Each item's loading on each factor", 380, pitch * len(found.factors), marks
+    )
 
 
 def heat_map(name: str, found: DependenceMap, threshold: float) -> Markup:

@@ -15,19 +15,19 @@ from scalewright.report.svg import Axis, Plot
 from scalewright.report.words import size
 
 
-def among_people(name: str, estimate: Estimate, people: Sequence[float]) -> Markup:
-    """The system under the normal curve from which its percentile comes."""
+def among_people(name: str, estimate: Estimate, people: Sequence[float], who: str) -> Markup:
+    """The system, beside those among whom it has its percentile."""
     density = np.exp(-(GRID.theta**2) / 2) / np.sqrt(2 * np.pi)
     heights = np.divide(people, ABILITY_EDGES[1] - ABILITY_EDGES[0])
     top = 1.1 * heights.max(initial=density.max())
     plot = Plot(ABILITY, Axis("", 0, top, {0: ""}), height=170)
     if people:
-        plot.bars(ABILITY_EDGES.tolist(), heights.tolist(), "people's scores")
-    plot.line(GRID.theta, density, 0, "people, by the model", svg.MUTED)
+        plot.bars(ABILITY_EDGES.tolist(), heights.tolist(), f"scores of the {who}")
+    plot.line(GRID.theta, density, 0, "the normal curve", svg.MUTED)
     theta, interval = estimate["theta"], [estimate["theta_low"] or 0, estimate["theta_high"] or 0]
     plot.area(interval, [top, top], svg.BLUE, "95% interval")
     plot.line([theta, theta], [0, top], name="this system")
-    return plot.svg(f"The system among people, on {name}")
+    return plot.svg(f"The system among {who}, on {name}")
 
 
 def _against_difficulty(extent: tuple[float, float]) -> Plot:
@@ -47,7 +47,7 @@ def by_difficulty(curve: DifficultyCurve) -> Markup:
         _logistic(plot, curve["intercept"], curve["slope"], 0, "this system, fitted")
     if bands := curve.get("bands"):
         b, accuracy = [band["difficulty"] for band in bands], [band["accuracy"] for band in bands]
-        plot.line(b, [band["median_person"] for band in bands], 1, "the median person")
+        plot.line(b, [band["median_person"] for band in bands], 1, "at θ = 0")
         plot.uprights(b, *wilson(accuracy, [band["items"] for band in bands]))
         plot.dots(b, accuracy, name="observed, with 95% interval")
     return plot.svg("The system's chance of being correct, against item difficulty")

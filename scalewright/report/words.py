@@ -10,7 +10,7 @@ COLUMNS = ["θ", "95% interval", "Percentile", "95% interval", "Accuracy"]
 VERDICTS = {
     Verdict.USABLE: (
         "These answers make a scale",
-        "The kept items work together, so a system that answers them can be placed among people.",
+        "The kept items work together, so a system that answers them can be placed among {who}.",
     ),
     Verdict.NOT_CONVERGED: (
         "No scale: the calculation did not settle",
@@ -33,9 +33,9 @@ VERDICTS = {
 }
 # The question that each rule asks, and the name of its statistic.
 RULES = {
-    rules.FEW_ANSWERS: ("Did enough people answer it?", "answers"),
-    rules.DISCRIMINATION: ("Do abler people do better on it?", "slope a"),
-    rules.ITEM_FIT: ("Do the answers follow its curve?", "S-X²"),
+    rules.FEW_ANSWERS: ("Does it have enough answers?", "answers"),
+    rules.DISCRIMINATION: ("Do the abler do better on it?", "slope a"),
+    rules.ITEM_FIT: ("Do the answers follow its curve?", "misfit X²"),
     rules.DEPENDENCE: ("Does it stand apart from the other items?", "X²"),
 }
 
@@ -67,9 +67,9 @@ def size(n: float) -> str:
     return f"{n / 1000**thousands:.4g}{' kMBT'[thousands].strip()}"
 
 
-def reliability(value: float) -> str:
+def reliability(value: float, who: str) -> str:
     grade = "very well" if value >= 0.9 else "well" if value >= 0.8 else "fairly well"
-    return f"tells people apart {grade if value >= 0.7 else 'only roughly'}"
+    return f"tells {who} apart {grade if value >= 0.7 else 'only roughly'}"
 
 
 def overall_fit(rmsea: float) -> str:

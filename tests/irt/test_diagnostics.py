@@ -11,13 +11,13 @@ from scipy.stats import multivariate_normal, norm
 import scalewright
 from scalewright.irt.curves import Curves
 from scalewright.irt.dependence import local_dependence
-from scalewright.irt.dimensionality import tetrachoric
 from scalewright.irt.information import observed_information
 from scalewright.irt.inputs import as_responses
 from scalewright.irt.item_fit import item_fit, score_probabilities
 from scalewright.irt.likelihood import evaluate
 from scalewright.irt.overall_fit import overall_fit
 from scalewright.irt.significance import holm
+from scalewright.irt.tetrachorics import tetrachoric
 from tests.support import crowd
 
 
@@ -117,7 +117,7 @@ def test_blocks_are_tested_and_pairs_that_nobody_saw_together_are_not():
     assert 0.7 < items.statistic.sum() / items.df.sum() < 1.4
     assert overall_fit(fit, 200).df == 2 * (78 - 24)
     assert overall_fit(fit, 801) is None
-    assert np.isnan(item_fit(fit, 801).p).all()
+    assert np.isnan(item_fit(fit, 1601).p).all()
 
 
 def test_pair_counts_do_not_overflow_with_270_000_respondents():

@@ -6,13 +6,9 @@ from numpy.testing import assert_allclose
 import scalewright
 from scalewright import ConvergenceWarning, InputError
 from scalewright.irt import standard_errors
-from tests.support import brute_force, crowd
+from tests.support import brute_force, crowd, with_gaps
 
 MIXTURE = ["1PL", "1PL", "2PL", "3PL"] * 3
-
-
-def with_gaps(answers, share, seed=0):
-    return np.where(np.random.default_rng(seed).random(answers.shape) < share, np.nan, answers)
 
 
 def test_lsat_gives_the_published_estimates():
@@ -129,6 +125,22 @@ def test_a_long_test_neither_underflows_nor_outruns_its_grid():
     assert fit.log_likelihood == pytest.approx(likelihood, abs=0.01)
     assert_allclose(fit.score(answers)[["theta", "se"]], np.column_stack([theta, se]), atol=1e-4)
     assert se.min() < 0.05
+    assert fit.estimate.point.curves.grid.interpolation is not None
+
+
+@pytest.mark.parametrize(("n", "n_items", "runs"), [(600, 20, 30), (200, 1500, 25)])
+def test_intervals_cover_the_truth_95_times_in_100(n, n_items, runs):
+    covered = []
+    for seed in range(runs):
+        rng = np.random.default_rng(seed)
+        a, b, theta = rng.uniform(0.8, 2, n_items), rng.normal(size=n_items), rng.normal(size=n)
+        answers = rng.logistic(size=(n, n_items)) < a * (theta[:, None] - b)
+        fit = scalewright.fit(answers)
+        scores, truth = fit.score(answers), np.column_stack([a, b])[fit.items.index]
+        inside = (fit.items[["a", "b"]] - truth).abs() < 1.96 * fit.standard_errors()[["a", "b"]]
+        held = (scores["theta_low"] < theta) & (theta < scores["theta_high"])
+        covered.append([*inside.mean(), held.mean()])
+    assert_allclose(np.mean(covered, axis=0), 0.95, atol=0.03)
 
 
 def test_a_large_banks_standard_errors_are_close_to_the_exact_ones(monkeypatch):

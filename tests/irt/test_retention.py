@@ -1,16 +1,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import ndtr
 
 import scalewright
 from scalewright import InputError, Policy
 from scalewright.irt.simulation import Flaw, simulate
-from tests.support import LABELS, crowd, labelled_crowd
-
-
-def only(build):
-    (subset,) = build.subsets.values()
-    return subset
+from tests.support import LABELS, crowd, labelled_crowd, only
 
 
 def test_flawed_items_are_caught_and_sound_ones_kept():
@@ -24,6 +20,15 @@ def test_flawed_items_are_caught_and_sound_ones_kept():
         lost += len(removed - {25, 26, 27, 28, 29}) + (removed >= {28, 29})
     assert missed <= 0.03 * 4 * 12
     assert lost <= 0.25 * 12
+
+
+def test_a_huge_crowd_with_only_trivial_misfit_keeps_every_item():
+    rng = np.random.default_rng(0)
+    theta = rng.normal(size=(100_000, 1)) + np.tile(rng.normal(0, 0.15, (100_000, 3)), 4)
+    chance = 0.01 + 0.98 * ndtr(rng.uniform(0.7, 1.2, 12) * (theta - np.linspace(-1.5, 1.2, 12)))
+    subset = only(scalewright.build(rng.random(chance.shape) < chance))
+    assert subset.quality.overall_fit.p < 1e-6
+    assert len(subset.kept) == 12
 
 
 def test_each_removal_and_round_is_recorded():
@@ -64,10 +69,11 @@ def test_copies_that_take_the_scale_over_go_before_sound_items():
     assert len(build.scale.items) == 24
 
 
-def test_only_items_that_need_a_floor_keep_one():
+@pytest.mark.parametrize("n_items", [20, 110])
+def test_only_items_that_need_a_floor_keep_one(n_items):
     rng = np.random.default_rng(0)
     theta = rng.normal(size=4000)
-    answers = simulate(theta, [None] * 20, rng)
+    answers = simulate(theta, [None] * n_items, rng)
     answers[:, 0] = rng.random(4000) < 0.3 + 0.7 / (1 + np.exp(-2.5 * (theta - 0.8)))
     floors = scalewright.build(answers).scale.items["c"]
     assert floors[0] == pytest.approx(0.3, abs=0.05)
@@ -147,9 +153,9 @@ def test_what_could_not_be_tested_is_reported_as_untested():
     answers[:750, 0] = answers[750:, 1] = np.nan
     subset = only(scalewright.build(answers))
     quality = subset.quality
-    assert (quality.untested_items, quality.untested_pairs) == (24, 1)
+    assert (quality.untested_items, quality.untested_pairs) == (0, 1)
     assert quality.overall_fit is None
-    assert sum("untested" in note for note in subset.notes) == 3
+    assert sum("untested" in note for note in subset.notes) == 2
     assert not subset.crowd.observed
     assert sum(subset.crowd.score_shares) == pytest.approx(1, abs=1e-4)
 
@@ -157,7 +163,7 @@ def test_what_could_not_be_tested_is_reported_as_untested():
 def test_groups_with_nobody_in_common_are_named():
     answers = crowd(1200, 20)[0]
     answers[:600, :10] = answers[600:, 10:] = np.nan
-    assert "2 groups with no respondent in common" in only(scalewright.build(answers)).notes[-1]
+    assert "2 groups with no respondent in common" in only(scalewright.build(answers)).notes[0]
 
 
 @pytest.mark.parametrize(
@@ -165,7 +171,7 @@ def test_groups_with_nobody_in_common_are_named():
     [
         ({"exclude": ["typo"]}, "Cannot exclude 'typo'"),
         ({"by": "label"}, "needs a key"),
-        ({"by": "colour"}, "'label' only"),
+        ({"by": "colour"}, "by 'label' or by 'factor'"),
         ({"key": {0: "yes", 1: "no"}}, "no gold label for 10 items"),
         ({"policy": "strict"}, "must be a scalewright.Policy"),
     ],

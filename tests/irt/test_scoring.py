@@ -35,6 +35,7 @@ def test_scores_match_an_independent_posterior(scale):
     scores = scale.score(answers)
     assert_allclose(scores[["theta", "se"]], np.column_stack([theta, se]), atol=1e-5)
     assert_allclose(scores["percentile"], 100 * norm.cdf(theta), atol=1e-3)
+    se = np.sqrt(se**2 + (1 + theta**2 / 2) / len(ANSWERS))
     assert_allclose(scores["percentile_low"], 100 * norm.cdf(theta - 1.96 * se), atol=0.01)
     assert_allclose(scores["percentile_high"], 100 * norm.cdf(theta + 1.96 * se), atol=0.01)
     assert scores["missing"].tolist() == [int(row % 3 == 0) for row in range(50)]

@@ -179,7 +179,7 @@ def test_every_chart_downloads_as_svg_whatever_the_ids_hold():
     key = {odd(item): gold for item, gold in KEY.items()}
     html = BuildReport(scalewright.build(ANSWERS.rename(columns=odd), key=key, by="label")).page()
     charts = re.findall(r'svg\+xml;base64,([^"]*)"', html)
-    assert len(charts) == 3 * 3 + 36 * 2
+    assert len(charts) == 2 + 3 * 3 + 36 * 2
     assert {ElementTree.fromstring(base64.b64decode(chart)).tag for chart in charts} == {
         "{http://www.w3.org/2000/svg}svg"
     }

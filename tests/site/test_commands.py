@@ -10,7 +10,7 @@ from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 import pytest
 
 import scalewright
-from tests.support import DISCARDED, LABELS, crowd, labelled_crowd, predictions
+from tests.support import DISCARDED, LABELS, crowd, labelled_crowd, leaderboard, predictions
 
 
 @pytest.fixture
@@ -53,6 +53,33 @@ def test_build_then_score(run, files):
     assert list(lazy["subscales"]) == LABELS
     assert f"{abs(lazy['theta']):.2f}" in run("score", "out/crowd.scale.json", "lazy.csv").stdout
     assert not (files / "home").exists()
+
+
+def test_a_split_is_proposed_and_annotators_are_forecast(run, files):
+    whole = run("build", "crowd.csv", "--key", "key.txt", "--out", "out")
+    assert (whole.returncode, "Build again with --by label" in whole.stdout) == (1, True)
+    assert "36 of 36 items load most on their own" in (files / "out/report.html").read_text()
+    asked = "forecast", "crowd.csv", "--key", "key.txt", "--by", "label", "--precision", "0.05"
+    answers, key = labelled_crowd()
+    expected = scalewright.forecast(answers, 0.05, key=key, by="label")
+    assert json.loads(run(*asked, "--json").stdout)["more"] == expected.more
+    assert expected.explanation in run(*asked).stdout
+
+
+def test_a_benchmark_and_its_short_form(run, tmp_path):
+    models = leaderboard(63, 120)
+    models[:60].to_csv(tmp_path / "models.csv")
+    built = run("build", "models.csv", "--policy", "benchmark", "--out", ".")
+    assert all(words in built.stdout for words in ("mis-keyed", "among the 60 models", "random"))
+    listed = run("short-form", "models.scale.json", "--size", 20)
+    assert "random items" in listed.stderr
+    models[60:][listed.stdout.split()].to_csv(tmp_path / "new.csv")
+    asked = "short-form", "models.scale.json", "new.csv", "--size", 20
+    form = scalewright.build(models[:60], policy="benchmark").scale.short_form(20)
+    expected = form.score(models[60:])["accuracy"].tolist()
+    found = json.loads(run(*asked, "--json").stdout)["scores"]
+    assert [score["accuracy"] for score in found] == pytest.approx(expected)
+    assert f"{expected[0]:.1%}" in run(*asked).stdout
 
 
 def test_probabilities_families_reports_and_exports(run, tmp_path):

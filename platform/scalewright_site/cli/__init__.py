@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from scalewright import InputError, __version__
-from scalewright_site.cli import build, export, score, site
+from scalewright_site.cli import build, export, forecast, score, short_form, site
 
 app = typer.Typer(
     help="Measure language systems against people.",
@@ -17,7 +17,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (site.demo, site.serve, site.invite, build.build, score.score, export.export):
+for command in (
+    *(site.demo, site.serve, site.invite),
+    *(forecast.forecast, build.build, score.score, short_form.short_form, export.export),
+):
     app.command()(command)
 
 

@@ -6,69 +6,56 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from typer import Argument, Option
+from typer import Option
 
 import scalewright
+from scalewright_site.cli import reading
 
 if TYPE_CHECKING:
     from scalewright.irt.building import Build
 
 
-class Split(StrEnum):
-    LABEL = "label"
-
-
-class Cells(StrEnum):
-    LABELS = "labels"
-    CORRECT = "correct"
+class Kind(StrEnum):
+    DEFAULT = "default"
+    BENCHMARK = "benchmark"
 
 
 def build(
-    responses: Annotated[Path, Argument(help="A wide or long CSV, TSV or XLSX file.")],
+    responses: reading.ResponsesFile,
     out: Annotated[Path, Option(help="The folder for the scale and report.html.")],
-    key: Annotated[Path | None, Option(help="Each item's gold label.")] = None,
-    by: Annotated[Split | None, Option(help="Make one subscale per gold label.")] = None,
-    exclude: Annotated[list[str] | None, Option(metavar="ID", help="Leave an item out.")] = None,
+    key: reading.KeyFile = None,
+    by: reading.By = None,
+    policy: Annotated[Kind, Option(help="Use benchmark for models' answers.")] = Kind.DEFAULT,
+    exclude: reading.Exclude = None,
     keep: Annotated[list[str] | None, Option(metavar="ID", help="Never remove an item.")] = None,
-    label: Annotated[list[str] | None, Option(help="A valid answer that is no gold label.")] = None,
-    cells: Annotated[Cells | None, Option(help="What cells hold, where that is unclear.")] = None,
+    label: reading.Labels = None,
+    cells: reading.CellsHold = None,
     guessing: Annotated[float | None, Option(help="Fix every item's guessing floor.")] = None,
     name: Annotated[str | None, Option(help="The scale's name. Default: the file's.")] = None,
-    as_json: Annotated[bool, Option("--json", help="Print JSON instead of tables.")] = False,
+    as_json: reading.AsJson = False,
 ) -> None:
-    """Build a scale from people's responses.
+    """Build a scale from people's responses, or from models'.
 
     Exits with 0 if there is a usable scale, 1 if there is only a report, and 2 for bad input.
     """
     from scalewright.formats.files import stem_of, write_whole
     from scalewright.report.builds import BuildReport
-    from scalewright.tasks.answers import UnknownAnswer
     from scalewright_site.cli import output
 
     name = name or stem_of(responses)
     if Path(name).name != name:
         raise scalewright.InputError(f"--name '{name}' must be a name, not a path.")
-    policy = scalewright.Policy(guessing=guessing)
+    thresholds = scalewright.Policy(guessing=guessing, benchmark=policy == Kind.BENCHMARK)
     with output.progress() as report:
         report(f"Reading {responses.name}")
-        gold = scalewright.read_key(key, label or ()) if key else None
-        coded = None if cells is None else cells == Cells.CORRECT
-        try:
-            answers = scalewright.read_responses(responses, gold, coded=coded, skip=exclude or ())
-        except UnknownAnswer as error:
-            cure = (
-                "Add a valid answer with --label, or skip" if gold else "Give one with --key. Skip"
-            )
-            raise UnknownAnswer(
-                f"{error} {cure} a column that is no item with --exclude."
-            ) from error
+        answers, gold = reading.read(responses, key, label, cells, exclude)
         result = scalewright.build(
             answers,
             key=gold,
             by=by,
             exclude=exclude or (),
             keep=keep or (),
-            policy=policy,
+            policy=thresholds,
             name=name,
             on_progress=lambda step: report(f"{step.subset}: {step.message}"),
         )
@@ -99,10 +86,14 @@ def _summary(result: "Build", scale: Path, report: Path) -> dict[str, object]:
         "report": str(report),
         "notes": result.scale.notes if result.scale else [],
         "subsets": [asdict(summary) for summary in summaries(result)],
+        "proposal": result.proposal,
+        "structure": result.structure and asdict(result.structure),
+        "short_tests": result.short_tests and asdict(result.short_tests),
     }
 
 
 def _print_tables(result: "Build", most_removals: int = 40) -> None:
+    from scalewright.errors import some_of
     from scalewright.report.words import figure
     from scalewright_site.cli.output import print_table, say
 
@@ -112,11 +103,15 @@ def _print_tables(result: "Build", most_removals: int = 40) -> None:
         for subset in subsets
         for r in subset.removals
     ]
-    if removals:
-        columns = ["Items", "Removed", "Reason"], ["Round", "Statistic", "Threshold"]
-        print_table(*columns, removals[:most_removals])
-    if len(removals) > most_removals:
-        say(f"The report lists {len(removals) - most_removals:,} more removals.")
+    if few := 0 < len(removals) <= most_removals:
+        print_table(["Items", "Removed", "Reason"], ["Round", "Statistic", "Threshold"], removals)
+    elif removals:
+        counts = [
+            (subset.name, reason, some_of((r.item for r in group), 3), f"{len(group):,}")
+            for subset in subsets
+            for reason, group in subset.removals_by_reason.items()
+        ]
+        print_table(["Items", "Reason", "Removed"], ["Count"], counts)
     rows = []
     for subset in subsets:
         quality = subset.quality
@@ -130,7 +125,12 @@ def _print_tables(result: "Build", most_removals: int = 40) -> None:
     print_table(["Items", "Verdict"], ["Kept", "Respondents", "Reliability", "RMSEA"], rows)
     for subset in subsets:
         doubts = [f"'{r.item}': {r.explanation}" for r in subset.removals if (r.statistic or 0) < 0]
-        for note in doubts + (subset.notes if subset.usable else [subset.explanation]):
+        for note in doubts * few + [subset.explanation] * (not subset.usable) + subset.notes:
             say(f"{subset.name}: {note}")
     for note in result.scale.notes if result.scale else []:
         say(note)
+    if result.structure and result.proposal:
+        say(f"{result.structure.explanation} Build again with --by {result.proposal}.")
+    if tests := result.short_tests:
+        say(f"A short form of {len(tests.items)} items: {tests.form}")
+        say(f"An adaptive test of as many: {tests.adaptive}")

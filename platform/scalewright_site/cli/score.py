@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 import scalewright
+from scalewright_site.cli.reading import AsJson
 
 if TYPE_CHECKING:
     from scalewright.evaluation.results import Families, Result
@@ -22,9 +23,9 @@ def score(
     report: Annotated[Path | None, Option(help="Also write an HTML report with charts.")] = None,
     items: Annotated[bool, Option("--items", help="Add every answer to the JSON.")] = False,
     families: Annotated[bool, Option("--families", help="Compare families instead.")] = False,
-    as_json: Annotated[bool, Option("--json", help="Print JSON instead of tables.")] = False,
+    as_json: AsJson = False,
 ) -> None:
-    """Give systems an ability and a percentile among people.
+    """Give systems an ability and a percentile among the scale's people, or models.
 
     A predictions file has an item column, and either label, a probability column for
     each label, or correct (0/1).

@@ -1,0 +1,48 @@
+"""Which items are used, and in which subscale."""
+
+from collections.abc import Hashable, Iterable
+
+import numpy as np
+
+from scalewright.errors import InputError, some_of
+from scalewright.irt.factors import Structure, explore
+from scalewright.irt.responses import Ints, ItemId, Responses, item_id
+from scalewright.tasks.key import Key
+
+WHOLE, UNPLACED = "all items", "other items"
+
+
+def check_split(key: Key | None, by: str | None) -> None:
+    if by not in (None, "label", "factor"):
+        raise InputError(f"Items can be split by 'label' or by 'factor', not by '{by}'.")
+    if by == "label" and key is None:
+        raise InputError("Splitting by label needs a key that gives each item's gold label.")
+
+
+def split(
+    data: Responses, key: Key | None, by: str | None, structure: Structure | None = None
+) -> dict[str, Ints]:
+    """Each set's name, and the positions of its items. `structure` saves finding the factors."""
+    check_split(key, by)
+    if not data.n_items:
+        raise InputError("The responses have no items.")
+    names = [WHOLE]
+    homes = dict.fromkeys(map(str, data.items), WHOLE)
+    if key and by == "label":
+        names, homes = key.labels, key.gold
+    elif by == "factor" and len(factors := (structure or explore(data, key)).factors) > 1:
+        names = [factor.name for factor in factors] + [UNPLACED]
+        homes = dict.fromkeys(homes, UNPLACED) | {str(i): f.name for f in factors for i in f.items}
+    found = np.array([homes.get(str(item), "") for item in data.items])
+    return {name: np.flatnonzero(found == name) for name in names if name in found}
+
+
+def find(pool: Iterable[Hashable], wanted: Iterable[Hashable] | Hashable, verb: str) -> set[ItemId]:
+    """The items that a user names, whether as numbers or as text."""
+    if isinstance(wanted, str) or not isinstance(wanted, Iterable):
+        wanted = [] if wanted is None else [wanted]
+    by_text = {str(item): item_id(item) for item in pool}
+    names = [str(item) for item in wanted]
+    if unknown := [name for name in names if name not in by_text]:
+        raise InputError(f"Cannot {verb} {some_of(unknown)}: the responses have no such item.")
+    return {by_text[name] for name in names}
