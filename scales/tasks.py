@@ -3,9 +3,14 @@ from functools import partial
 from celery import shared_task
 
 from annotations.actions import jobs
-from scales.actions.builds import carry_out
+from scales.actions import builds, forecasts
 
 
 @shared_task
 def run_build(job_id: int) -> None:
-    jobs.run(job_id, partial(carry_out, job_id))
+    jobs.run(job_id, partial(builds.carry_out, job_id))
+
+
+@shared_task
+def run_forecast(job_id: int) -> None:
+    jobs.run(job_id, partial(forecasts.carry_out, job_id))

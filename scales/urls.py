@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from scales.views import builds, publications, reviewing, systems
+from scales.views import builds, forecasts, publications, reviewing, systems
 from scales.views.publications import scale_page
 
 build = [
@@ -32,6 +32,7 @@ system = [
 
 urlpatterns = [
     path("studies/<int:study_id>/build/", builds.start, name="start-build"),
+    path("studies/<int:study_id>/forecast/", forecasts.forecast, name="forecast"),
     path("builds/", reviewing.queue, name="review"),
     path("builds/<int:build_id>/", include(build)),
     path("scales/", publications.index, name="scales"),

@@ -8,7 +8,7 @@ from ninja import NinjaAPI
 from annotations.api import annotators, items, studies
 from annotations.api.tokens import TokenAuth
 from scales.actions.systems import OverLimit
-from scales.api import builds, publications, systems
+from scales.api import builds, forecasts, publications, systems
 from scales.models.publications import Withdrawn
 from scalewright import InputError, __version__
 
@@ -22,7 +22,7 @@ api = NinjaAPI(
 )
 for module in (studies, items, annotators):
     api.add_router("/studies", module.router)
-for module in (builds, publications, systems):
+for module in (builds, forecasts, publications, systems):
     api.add_router("", module.router)
 
 

@@ -11,7 +11,7 @@ from django.db import transaction
 import scalewright
 from annotations.actions import Refused, audit, jobs, lock_study
 from annotations.analysis.tally import Tally
-from annotations.models import Answer, Job, Study, User
+from annotations.models import Answer, Job, KeyVersion, Participant, Study, User
 from annotations.models.items import current_key
 from scales.models.builds import OUTCOME, Build
 from scales.screening import screening
@@ -21,6 +21,7 @@ from scalewright.errors import some_of
 from scalewright.irt.records import Overrule, Progress
 from scalewright.tasks.items import Role
 
+NO_GOLD = "No test item has a gold label. Set some, or key the items by the crowd."
 _WITH_THE_SNAPSHOT = ("snapshot", "sources", "screening", "people_left_out", "items_left_out")
 
 
@@ -35,7 +36,7 @@ def start_build(
 ) -> Build:
     """Queue a build of today's answers."""
     study = lock_study(study, actor)
-    _require_answers(study)
+    require_answers(study)
     names = set(study.items.filter(role=Role.TEST).values_list("name", flat=True))
     if unknown := [name for name in exclude if name not in names]:
         raise Refused(f"Cannot exclude {some_of(unknown)}: the study has no such item.")
@@ -58,7 +59,7 @@ def rebuild(
     study = lock_study(parent.study, actor)
     overrules = parent.overrules if overrules is None else overrules
     if fresh:
-        _require_answers(study)
+        require_answers(study)
         gold = current_key(study).gold
         overrules = [o for o in overrules if o.label in ("", gold.get(o.item))]
         answers: dict[str, Any] = {"key": study.keys.last()}
@@ -78,17 +79,24 @@ def rebuild(
     )
 
 
-def _require_answers(study: Study) -> None:
+def require_answers(study: Study) -> None:
     if not Answer.objects.filter(participant__in=study.annotators).exists():
         raise Refused("There are no answers to build from yet.")
+
+
+def require_labels(key: KeyVersion | None) -> None:
+    if not (key and key.gold):
+        raise Refused("Splitting by label needs gold labels. Upload a key, or key by the crowd.")
 
 
 def _queue(
     study: Study, parent: Build | None, policy: Policy, actor: User, **request: Any
 ) -> Build:
     """Asking again for a build that is under way returns it."""
-    if request["by_label"] and not (request["key"] and request["key"].gold):
-        raise Refused("Splitting by label needs gold labels. Upload a key, or key by the crowd.")
+    if request["by_label"]:
+        require_labels(request["key"])
+    if request["by_label"] and policy.benchmark:
+        raise Refused("A benchmark makes one scale, and cannot be split by label.")
     request |= {"parent": parent, "policy": asdict(policy), "is_fresh": "snapshot" not in request}
     asked = {name: value for name, value in request.items() if name not in _WITH_THE_SNAPSHOT}
     for other in study.builds.filter(job__state__in=Job.PENDING).defer("snapshot"):
@@ -101,6 +109,7 @@ def _queue(
     elif build.excluded:
         done += f", without {some_of(build.excluded, 20)}"
     done += "; by label" if build.by_label else "; all items together"
+    done += "; as a benchmark of models" * policy.benchmark
     for change in policy.changes(Policy(**parent.policy) if parent else None):
         done += f"; {change.name} {change.before} → {change.after}"
     audit(study, actor, "build.started", done)
@@ -117,7 +126,7 @@ def carry_out(job_id: int, run: jobs.Run) -> None:
         tally = Tally(build.study, key)
         answers, items = tally.gradable(tally.counted)
         if items.empty:
-            raise Refused("No test item has a gold label. Set some, or key the items by the crowd.")
+            raise Refused(NO_GOLD)
         sources = dict(Counter(tally.people["source"].loc[answers["person"].unique()]))
         row.filter(snapshot=None).update(
             snapshot=Snapshot.of(answers, items, tally.key.labels).dumps(),
@@ -127,7 +136,13 @@ def carry_out(job_id: int, run: jobs.Run) -> None:
             items_left_out=tally.items_left_out(items["name"]),
         )
         build = row.get()
-    snapshot = build.answers
+    snapshot, policy = build.answers, Policy(**build.policy)
+    # Its scale would call them models, and hold each one's answers.
+    if policy.benchmark and Participant.Source.LINK in build.sources:
+        raise Refused(
+            "A benchmark is built from models' uploaded answers, and some of these are annotators'."
+        )
+    simulated = "simulated models" if policy.benchmark else "simulated annotators"
 
     def report(step: Progress) -> None:
         run.report(f"{step.subset}: {step.message}", keep=step.round is not None)
@@ -138,9 +153,9 @@ def carry_out(job_id: int, run: jobs.Run) -> None:
         by="label" if build.by_label else None,
         exclude={*build.excluded, *build.overruled("remove")}.intersection(snapshot.items),
         keep={*build.overruled("keep")}.intersection(snapshot.items),
-        policy=Policy(**build.policy),
+        policy=policy,
         name=build.study.title,
-        population="simulated annotators" if build.is_simulated else "people",
+        population=simulated if build.is_simulated else None,
         on_progress=report,
     )
     libraries = ", ".join(f"{name} {version(name)}" for name in ("numpy", "scipy"))

@@ -13,6 +13,8 @@ from scales.models import Build
 from scales.views import builds as pages
 from scales.views import find_build
 from scalewright import Policy
+from scalewright.irt.building import ShortTests
+from scalewright.irt.factors import Structure
 from scalewright.irt.records import ItemRecord, Overrule, Removal
 from scalewright.report.builds import SubsetSummary, summaries
 from scalewright.report.comparison import Comparison, compare
@@ -42,6 +44,9 @@ class BuildOut(BuildListed):
     people_left_out: dict[str, list[str]]
     items_left_out: dict[str, list[str]]
     subsets: list[SubsetSummary]
+    proposal: str | None = Field(None, alias="outcome.proposal")
+    structure: Structure | None = Field(None, alias="outcome.structure")
+    short_tests: ShortTests | None = Field(None, alias="outcome.short_tests")
 
     @staticmethod
     def resolve_subsets(build: Build) -> list[SubsetSummary]:

@@ -4,10 +4,15 @@ from typing import Any
 from django import forms
 
 from annotations.forms.fields import NoteField
+from annotations.models import Study
 from scales.actions.reviewing import Decision
 from scales.models import Build
 from scalewright import Policy
 from scalewright.irt.policy import THRESHOLDS
+
+
+def splits_by_label(study: Study) -> bool:
+    return len(study.labels) > 1 and not study.item_kind.has_own_labels
 
 
 class PolicyForm(forms.Form):
@@ -19,12 +24,19 @@ class PolicyForm(forms.Form):
         help_text="Recognising one label is often a different ability from recognising another.",
     )
 
+    benchmark = forms.BooleanField(
+        label="The respondents are models on a benchmark",
+        required=False,
+        help_text="For uploaded answers of 50 models or more. It makes one scale of all the items, "
+        "flags the flawed ones, and finds a short form.",
+    )
+
     def __init__(
         self, policy: Policy, initial: dict[str, Any] | None = None, **arguments: Any
     ) -> None:
         super().__init__(initial=asdict(policy) | (initial or {}), **arguments)
-        for name, default in asdict(Policy()).items():
-            title, meaning, _, low, high = THRESHOLDS[name]
+        for name, (title, meaning, _, low, high) in THRESHOLDS.items():
+            default = getattr(Policy, name)
             kind: Any = forms.IntegerField if isinstance(default, int) else forms.FloatField
             usual = "" if default is None else f" Default: {default}."
             self.fields[name] = kind(
@@ -44,7 +56,8 @@ class PolicyForm(forms.Form):
     def request(self) -> dict[str, Any]:
         given = {k: v for k in THRESHOLDS if (v := self.cleaned_data[k]) is not None}
         rest = {field.name: self.cleaned_data[field.name] for field in self.others()}
-        return rest | {"policy": Policy(**given)}
+        policy = Policy(**given, benchmark=rest.pop("benchmark"))
+        return rest | {"policy": policy, "by_label": rest["by_label"] and not policy.benchmark}
 
 
 class BuildForm(PolicyForm):

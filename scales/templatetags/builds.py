@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from django import template
 
 from annotations.models import Study
-from scales.models import Build
+from scales.models import Build, Forecast
 from scalewright.report import charts, words
 from scalewright.report.comparison import ItemPair, SetPair
 
@@ -16,6 +16,11 @@ register = template.Library()
 def builds_of(study: Study) -> Iterable[Build]:
     """Lets a study's page list its builds, though `annotations` knows nothing of them."""
     return Build.objects.filter(study=study).for_listing()
+
+
+@register.simple_tag
+def latest_forecast(study: Study) -> Forecast | None:
+    return Forecast.objects.filter(study=study).exclude(result="").last()
 
 
 @register.filter

@@ -12,7 +12,7 @@ from django_htmx.http import HttpResponseClientRefresh
 from annotations.actions import Refused
 from annotations.views import AuthenticatedRequest, attachment, bound, errors_to, find_study
 from scales.actions import builds, publishing
-from scales.forms.builds import BuildForm, RebuildForm
+from scales.forms.builds import BuildForm, RebuildForm, splits_by_label
 from scales.models import Build
 from scales.views import find_build
 from scalewright import Policy
@@ -47,8 +47,7 @@ def report_of(build: Build, **only: str) -> BuildReport:
 
 def start(request: AuthenticatedRequest, study_id: int) -> HttpResponse:
     study = find_study(request, study_id)
-    initial = {"by_label": len(study.labels) > 1 and not study.item_kind.has_own_labels}
-    form = BuildForm(Policy(), initial, **bound(request))
+    form = BuildForm(Policy(), {"by_label": splits_by_label(study)}, **bound(request))
     if form.is_valid():
         with errors_to(form):
             return redirect(builds.start_build(study, **form.request(), actor=request.user))
@@ -60,7 +59,8 @@ def start(request: AuthenticatedRequest, study_id: int) -> HttpResponse:
 
 def again(request: AuthenticatedRequest, build_id: int) -> HttpResponse:
     build = find_build(request, build_id)
-    form = RebuildForm(Policy(**build.policy), {"by_label": build.by_label}, **bound(request))
+    by_label = build.by_label or request.GET.get("by") == "label"
+    form = RebuildForm(Policy(**build.policy), {"by_label": by_label}, **bound(request))
     if form.is_valid():
         with errors_to(form):
             return redirect(builds.rebuild(build, **form.request(), actor=request.user))

@@ -6,7 +6,8 @@ import pytest
 
 import scalewright
 from annotations.actions.accounts import create_token, revoke_token
-from scales.models import Build
+from scales.models import Build, Forecast
+from scales.tasks import run_forecast
 from tests.support import carried_out, file, labelled_crowd, predictions
 
 
@@ -28,6 +29,17 @@ def caller(client):
         return call
 
     return signed_in_as
+
+
+def test_a_forecast_and_a_proposed_split(caller, build, researcher):
+    mine, at = caller(researcher), f"/studies/{build.study_id}"
+    assert mine("post", f"{at}/forecasts", 202, precision=0.05, by_label=True)["more"] is None
+    run_forecast(Forecast.objects.get().job_id)
+    (found,) = mine("get", f"{at}/forecasts")
+    assert found["more"] == max(part["needs"][0]["more"] for part in found["sets"].values()) > 0
+    whole = carried_out(Build.objects.get(pk=mine("post", f"{at}/builds", 202)["id"]))
+    shown = mine("get", f"/builds/{whole.pk}")
+    assert (shown["proposal"], len(shown["structure"]["factors"])) == ("label", 3)
 
 
 def test_from_responses_to_a_leaderboard(caller, study, researcher, admin):

@@ -30,7 +30,7 @@ PAGES = {
     MANAGERS: "study edit-study upload-items upload-responses open-study close-study start-build "
     "remove-upload dashboard copy-study delete-study pause-study preview items item preview-items "
     "sample correct-gold key-by-crowd annotators annotator erase export study-file history "
-    "build build-progress build-report build-scale build-item rebuild compare",
+    "build build-progress build-report build-scale build-item rebuild compare forecast",
     OWNERS: "collaborators",
     ADMINS: "people review publish decline retire",
 }
@@ -44,7 +44,8 @@ ROUTES = {
     "preview list_items upload_items preview_items edit_items exclude_items restore_items "
     "draw_sample set_labels correct_gold key_by_crowd get_dashboard list_annotators decide erase "
     "upload_responses list_uploads remove_upload export list_builds start_build get_build "
-    "list_built_items get_report get_built_scale compare_builds rebuild",
+    "list_built_items get_report get_built_scale compare_builds rebuild start_forecast "
+    "list_forecasts",
     OWNERS: "add_collaborator remove_collaborator",
     ADMINS: "review_queue overrule decline publish supersede withdraw",
 }

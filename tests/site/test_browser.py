@@ -47,6 +47,12 @@ def test_from_items_through_an_overrule_to_a_listed_system(start, run, new_page)
 
     click(researcher, "Upload responses")
     upload(researcher, answers.to_csv(), "Upload")
+    click(researcher, "How many annotators?")
+    researcher.get_by_label("Precision").fill("0.02")
+    researcher.get_by_role("button", name="Forecast").click()
+    expect(researcher.locator("#forecast")).to_contain_text("A precision of 0.02 takes about")
+    assert_accessible(researcher)
+    click(researcher, "Inference")
     click(researcher, "Build a scale")
     with researcher.expect_response(re.compile("/progress/")):
         click(researcher, "Start build")

@@ -1,0 +1,29 @@
+"""How many more annotators a study needs."""
+
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django_htmx.http import HttpResponseClientRefresh
+
+from annotations.views import AuthenticatedRequest, bound, errors_to, find_study
+from scales.actions.forecasts import start_forecast
+from scales.forms.forecasts import ForecastForm
+from scalewright.report import forecasts
+
+
+def forecast(request: AuthenticatedRequest, study_id: int) -> HttpResponse:
+    study = find_study(request, study_id)
+    latest = study.forecasts.select_related("job").last()
+    if "HX-Request" in request.headers:
+        return (
+            HttpResponse(status=204)
+            if latest and latest.job.is_pending
+            else HttpResponseClientRefresh()
+        )
+    form = ForecastForm(study, **bound(request))
+    if form.is_valid():
+        with errors_to(form):
+            start_forecast(study, **form.cleaned_data, actor=request.user)
+            return redirect("forecast", study.pk)
+    shown = latest and latest.outcome and forecasts.forecast(latest.outcome)
+    context = {"study": study, "form": form, "forecast": latest, "shown": shown}
+    return render(request, "scales/forecast.html", context)
