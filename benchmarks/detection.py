@@ -2,7 +2,8 @@
 
     python benchmarks/detection.py [--builds N] [--json]
 
-Each build has 1,000 simulated respondents and 30 items, one of them with each flaw.
+Each build has 1,000 simulated respondents and 30 items, one of them with each flaw. Then 100,000
+respondents answer items that all miss the model by a little, and should all be kept.
 """
 
 import argparse
@@ -11,6 +12,7 @@ import time
 from collections import Counter
 
 import numpy as np
+from scipy.special import ndtr
 
 import scalewright
 from scalewright.irt.simulation import Flaw, simulate
@@ -35,6 +37,19 @@ def one_build(seed):
     return counts + Counter(lost=len(removed) - counts.total())
 
 
+def kept_despite_trivial_misfit(n_items, n=100_000):
+    """Curves are normal ogives from 0.02 to 0.99, with four faint side factors and skewed θ."""
+    rng = np.random.default_rng(n_items)
+    a, b, theta = (
+        rng.uniform(1, 2.2, n_items),
+        rng.uniform(-1.8, 1.2, n_items),
+        rng.normal(size=(n, 1)),
+    )
+    side = 0.25 * rng.normal(size=(n, 4))[:, np.arange(n_items) % 4]
+    chance = 0.02 + 0.97 * ndtr((a * (theta + 0.05 * (theta**2 - 1) - b) + side) / 1.702)
+    return scalewright.build(rng.random(chance.shape) < chance).n_kept
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--builds", type=int, default=300)
@@ -45,6 +60,8 @@ def main():
     result = {f"{flaw} caught": totals[flaw] / options.builds for flaw in Flaw}
     result["sound items lost per build"] = totals["lost"] / options.builds
     result["seconds per build"] = (time.perf_counter() - start) / options.builds
+    for n_items in (30, 200):
+        result[f"trivial misfit: kept of {n_items}"] = kept_despite_trivial_misfit(n_items)
     lines = (f"{name:28} {value:.3f}" for name, value in result.items())
     print(json.dumps(result, indent=2) if options.json else "\n".join(lines))
 

@@ -68,5 +68,8 @@ def compare(answers, rscript):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--rscript", required=True, help="an R that has mirt")
-    for size in SIZES:
-        compare(simulate(*map(int, size.split("x")), seed=2016), parser.parse_args().rscript)
+    for size in SIZES["2PL"]:
+        compare(
+            simulate(*map(int, size.split("x")), seed=2016, model="2PL"),
+            parser.parse_args().rscript,
+        )

@@ -66,21 +66,3 @@ class Constraints:
         distinct, columns = np.unique(owner[chosen], return_inverse=True)
         entries = np.ones(len(columns)), (np.flatnonzero(chosen), columns)
         return sparse.csr_array(entries, shape=(chosen.size, len(distinct)))
-
-    def solve(self, matrix: Floats, target: Floats, chosen: Mask) -> Floats:
-        """Solve matrix @ x = target over the chosen parameters, with tied slopes moving as one.
-
-        Raises LinAlgError unless that part of the symmetric matrix is positive definite.
-        """
-        if self.tied.any():
-            basis = self.basis(chosen)
-            return np.asarray(basis @ _solve(basis.T @ (basis.T @ matrix).T, basis.T @ target))
-        at, solution = np.flatnonzero(chosen), np.zeros_like(target)
-        solution[at] = _solve(matrix[at][:, at], target[at])
-        return solution
-
-
-def _solve(matrix: Floats, target: Floats) -> Floats:
-    # Not scipy.linalg: it brings a second BLAS, whose threads fight NumPy's for the cores.
-    np.linalg.cholesky(matrix)
-    return np.asarray(np.linalg.solve(matrix, target))

@@ -11,14 +11,11 @@ from scalewright.irt.constraints import MAX_INTERCEPT, MAX_SLOPE, Constraints
 from scalewright.irt.curves import FLOOR, INTERCEPT, SLOPE, Curves, Grid
 from scalewright.irt.likelihood import Point, evaluate, grid_for, peak_information
 from scalewright.irt.responses import Floats, Mask, Responses
-from scalewright.irt.steps import AcceleratedEM, Newton
+from scalewright.irt.steps import AcceleratedEM
 
 MAX_ITERATIONS = 500
 # A fit has converged when the next step promises less log-likelihood than this.
 TOLERANCE = 1e-5
-# Newton's method needs a parameters × parameters matrix, so large banks stay with EM.
-NEWTON_MAX_PARAMETERS = 900
-EM_PATIENCE = 30
 STARTING_FLOOR = 0.1
 LOGISTIC_SCALE = 1.702  # makes the logistic curve match the normal one
 
@@ -30,7 +27,6 @@ class Estimate:
     point: Point
     iterations: int
     settled: bool  # no step within the bounds would raise the likelihood
-    information: Floats | None  # Newton's approximation, if it was used: a head start for refits
 
     @property
     def parameters(self) -> Floats:
@@ -145,21 +141,16 @@ def maximise(
     *,
     max_iterations: int = MAX_ITERATIONS,
     tolerance: float = TOLERANCE,
-    information: Floats | None = None,
     hasty: bool = False,
     rough: bool = False,
 ) -> Estimate:
     """Climb from `start`, never losing likelihood, until no step promises `tolerance` more.
 
-    EM takes the steps, and Newton's method takes over where EM would crawl: at once if
-    floors are estimated, otherwise only if EM has not finished in a few dozen steps. A `hasty`
-    climb gives up at the first slope that runs away for want of answers. A `rough` one has a
-    coarser grid, good to about 0.2 of log-likelihood.
+    A `hasty` climb gives up at the first slope that runs away for want of answers. A `rough` one
+    has a coarser grid, good to about 0.2 of log-likelihood.
     """
-    free_floors = bool(constraints.free[:, FLOOR].any())
-    with_floor = free_floors or bool(start[:, FLOOR].any())
-    may_use_newton = start.shape[1] == 3 and constraints.n_parameters <= NEWTON_MAX_PARAMETERS
-    stepper: AcceleratedEM | Newton = AcceleratedEM(responses, constraints)
+    with_floor = bool(constraints.free[:, FLOOR].any() or start[:, FLOOR].any())
+    stepper = AcceleratedEM(responses, constraints)
 
     def at(parameters: Floats, grid: Grid) -> Point:
         point = evaluate(responses, Curves(parameters, grid), with_floor=with_floor)
@@ -169,8 +160,6 @@ def maximise(
     point = at(start, grid_for(responses, Curves.rough(start, limit), share=share))
     iterations, caution, settled, checked = 0, 0, False, start
     while caution < 25:
-        if may_use_newton and not caution and iterations == (0 if free_floors else EM_PATIENCE):
-            stepper = Newton(responses, constraints, information)
         movable = constraints.movable(point.parameters, point.gradient)
         step = stepper.propose(point, movable, caution)
         promise = np.vdot(step, point.gradient)
@@ -201,8 +190,7 @@ def maximise(
         mirrored = point.parameters.copy()
         mirrored[:, SLOPE] *= -1
         point = at(mirrored, point.curves.grid)
-    information = stepper.information if isinstance(stepper, Newton) else None
-    return Estimate(responses, constraints, point, iterations, settled, information)
+    return Estimate(responses, constraints, point, iterations, settled)
 
 
 def _runaways(parameters: Floats) -> Mask:

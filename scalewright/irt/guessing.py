@@ -53,11 +53,7 @@ def guessing_tests(
         start = full.parameters.copy()
         start[item] = floorless[item]
         restricted = maximise(
-            full.responses,
-            full.constraints.fixing_floors(item),
-            start,
-            tolerance=1e-3,
-            information=full.information,
+            full.responses, full.constraints.fixing_floors(item), start, tolerance=1e-3
         )
         ratio[item] = max(2 * (full.point.objective - restricted.point.objective), 0)
         refitted[item] = True

@@ -65,12 +65,16 @@ def _errors(parameters: Floats, chosen: Mask, covariance: Floats) -> Floats:
 
 def _covariance(estimate: Estimate, chosen: Mask) -> Floats:
     information = observed_information(estimate.responses, estimate.point, _degree(estimate))
+    basis = estimate.constraints.basis(chosen)
+    reduced = basis.T @ (basis.T @ information).T
     try:
-        inverse = estimate.constraints.solve(information, np.eye(chosen.size), chosen)
+        # Not scipy.linalg: it brings a second BLAS, whose threads fight NumPy's for the cores.
+        np.linalg.cholesky(reduced)
     except np.linalg.LinAlgError:
         return np.full(estimate.point.blocks.shape, np.nan)
+    inverse = basis @ (basis @ np.linalg.inv(reduced)).T
     each = np.arange(len(chosen))
-    return inverse.reshape(chosen.shape * 2)[each, :, each, :]
+    return np.asarray(inverse.reshape(chosen.shape * 2)[each, :, each, :])
 
 
 def _covariance_of_large_bank(

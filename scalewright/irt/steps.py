@@ -1,13 +1,11 @@
-"""Where to move next: by EM with acceleration, or by Newton's method."""
+"""Where to move next, by EM with acceleration."""
 
 from collections import deque
 
 import numpy as np
-from numpy.linalg import LinAlgError
 
 from scalewright.irt.constraints import Constraints
 from scalewright.irt.curves import FLOOR, INTERCEPT, SLOPE
-from scalewright.irt.information import observed_information
 from scalewright.irt.likelihood import Point
 from scalewright.irt.responses import Floats, Mask, Responses
 
@@ -54,10 +52,20 @@ class AcceleratedEM:
         for moved, change, curvature in reversed(self.history):
             weights.append(np.vdot(moved, gradient) / curvature)
             gradient -= weights[-1] * change
-        step = self._em_step(point, gradient, movable, expand=caution < 2)
+        inverse = invert_blocks(point.blocks, movable)
+        step = self._em_step(point, inverse, gradient, movable, expand=caution < 2)
         for moved, change, curvature in self.history:
             step += (weights.pop() - np.vdot(change, step) / curvature) * moved
-        return step * (movable / 3.0 ** max(caution - 1, 0))
+        step *= movable / 3.0 ** max(caution - 1, 0)
+        # A floor stops at 0. Its slope and intercept, which were to make up for it, must know.
+        floors = point.parameters[:, FLOOR]
+        if (crossing := floors + step[:, FLOOR] < 0).any():
+            column = inverse[crossing, :, FLOOR] / inverse[crossing, FLOOR, FLOOR:]
+            if self.tied is not None:
+                column[self.tied[crossing], SLOPE] = 0
+            step[crossing] -= column * (floors + step[:, FLOOR])[crossing, None]
+            step[crossing, FLOOR] = -floors[crossing]
+        return step
 
     def _remember(self, point: Point, movable: Mask) -> None:
         if self.last is not None and self.last[0] is not point:
@@ -70,8 +78,9 @@ class AcceleratedEM:
                 self.history.clear()
         self.last = point, movable
 
-    def _em_step(self, point: Point, gradient: Floats, movable: Mask, expand: bool) -> Floats:
-        inverse = invert_blocks(point.blocks, movable)
+    def _em_step(
+        self, point: Point, inverse: Floats, gradient: Floats, movable: Mask, expand: bool
+    ) -> Floats:
         step: Floats = (inverse @ gradient[:, :, None])[:, :, 0]
         if self.tied is not None and movable[self.tied, SLOPE].all():
             column = inverse[self.tied, :, SLOPE]
@@ -84,76 +93,4 @@ class AcceleratedEM:
             # the abilities' mean and spread, then folding them into the items, takes those at once.
             slopes = point.parameters[:, :INTERCEPT]
             step[:, :FLOOR] += slopes @ (slopes.T @ gradient[:, :FLOOR] / self.population)
-        return step
-
-
-class Newton:
-    """Damped Newton steps on the observed information, for likelihoods with long ridges.
-
-    The information costs several E-steps, so it is carried along by BFGS updates, and
-    computed afresh only when progress slows.
-    """
-
-    def __init__(
-        self, responses: Responses, constraints: Constraints, information: Floats | None
-    ) -> None:
-        self.responses = responses
-        self.constraints = constraints
-        self.information = information
-        self.computed_at: Point | None = None
-        self.last: tuple[Point, float] | None = None  # where the last step began, and its promise
-        self.damping = 0.0
-
-    def propose(self, point: Point, movable: Mask, caution: int) -> Floats:
-        if caution:
-            self.damping = (
-                max(5 * self.damping, 1e-3) if self.computed_at is point else self.damping
-            )
-        else:
-            self.damping = self.damping / 10 if self.damping > 1e-5 else 0.0
-        step = None if caution else self._step_from_update(point, movable)
-        if step is None:
-            if self.information is None or self.computed_at is not point:
-                self.information = observed_information(self.responses, point, degree=2)
-                self.computed_at = point
-            while (step := self._bounded_step(self.information, point, movable)) is None:
-                self.damping = max(4 * self.damping, 1e-4)
-        self.last = point, float(np.vdot(step, point.gradient))
-        return step
-
-    def _step_from_update(self, point: Point, movable: Mask) -> Floats | None:
-        if self.information is None:
-            return None
-        if self.last is None:
-            return self._bounded_step(self.information, point, movable)
-        before, promised = self.last
-        moved = (point.parameters - before.parameters).ravel()
-        change, foreseen = (before.gradient - point.gradient).ravel(), self.information @ moved
-        if min(moved @ change, moved @ foreseen) <= 0:
-            return None
-        self.information = (
-            self.information
-            + np.outer(change, change / (moved @ change))
-            - np.outer(foreseen, foreseen / (moved @ foreseen))
-        )
-        step = self._bounded_step(self.information, point, movable)
-        return step if step is not None and np.vdot(step, point.gradient) < promised / 4 else None
-
-    def _bounded_step(self, information: Floats, point: Point, movable: Mask) -> Floats | None:
-        """Solve; pin whatever crosses a bound to that bound; solve again for the rest."""
-        scale = 1 + point.blocks.diagonal(axis1=1, axis2=2).ravel()
-        matrix = information + np.diag((self.damping + RIDGE) * scale)
-        lower, upper = (bound - point.parameters for bound in self.constraints.bounds)
-        step = pinned = np.zeros(movable.shape)
-        while movable.any():
-            pull = point.gradient.ravel() - matrix @ pinned.ravel()
-            try:
-                step = pinned + self.constraints.solve(matrix, pull, movable).reshape(movable.shape)
-            except LinAlgError:
-                return None
-            crossed = (step < lower) | (step > upper)
-            if not crossed.any():
-                break
-            pinned[crossed] = step.clip(lower, upper)[crossed]
-            step, movable = pinned, movable & ~crossed
         return step
