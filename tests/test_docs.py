@@ -13,12 +13,15 @@ ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
-def test_the_library_examples_run(tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    ("page", "name", "size"), [("library", "scale", 18), ("models", "form", 100)]
+)
+def test_the_python_examples_run(tmp_path, monkeypatch, page, name, size):
     monkeypatch.chdir(tmp_path)
     names = {}
-    for block in re.findall(r"```python\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.S):
+    for block in re.findall(r"```python\n(.*?)```", (ROOT / f"docs/{page}.md").read_text(), re.S):
         exec(block, names)
-    assert len(names["scale"].items) == 18
+    assert len(names[name].items) == size
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
