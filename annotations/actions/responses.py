@@ -25,7 +25,10 @@ def upload_responses(study: Study, file: Source, *, coded: bool | None = None, a
     # Outside the transaction, since on SQLite every annotator waits for it.
     key = study.keys.last()
     answers = read_responses(file, key.as_key() if key else None, coded=coded)
-    return add_responses(study, answers, Participant.Source.UPLOAD, name_of(file), actor=actor)
+    distinct = answers.without_repeats()  # as leaderboards have them
+    done = add_responses(study, distinct, Participant.Source.UPLOAD, name_of(file), actor=actor)
+    repeats = len(answers.respondents) - len(distinct.respondents)
+    return done + f", and skipped {count(repeats, 'exact repeat')}" * bool(repeats)
 
 
 @transaction.atomic

@@ -103,9 +103,8 @@ def estimate(
     fit = attempt(why, start)
     if why or not may_add_priors or not fit.starved.any():
         return fit
-    return attempt(
-        f"without them the slope of {some_of(responses.items[fit.starved])} runs away", None
-    )
+    # It names no item, since it goes on a scale's card, and an id can give a hidden key away.
+    return attempt("without them a slope runs away towards infinity", None)
 
 
 def _starting_values(responses: Responses, constraints: Constraints, floors: Floats) -> Floats:

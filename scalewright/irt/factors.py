@@ -27,6 +27,7 @@ from scalewright.tasks.key import Key, KeyLike
 MIN_ITEMS, MAX_ITEMS, MAX_FACTORS = 4, 500, 8
 MIN_PAIR = 30  # low, since the shuffled answers are as noisy as the real ones
 SHUFFLES = 20
+ITEMS_PER_FACTOR = 3  # fewer are a dependent pair, or one odd item
 CLEAR_SHARE = 0.8  # of a label's items, on one factor
 
 
@@ -47,7 +48,7 @@ class Factor:
 class Structure:
     eigenvalues: list[float]
     by_chance: list[float]  # the 95th percentile of each, with every item's answers shuffled
-    factors: list[Factor]  # one for each eigenvalue that beats chance
+    factors: list[Factor]  # at most one for each eigenvalue that beats chance
     items: list[ItemId]
     pattern: list[list[float]]  # loadings, by item and factor
     split: Literal["label", "factor"] | None  # the proposal: a `by` for `build`
@@ -106,18 +107,23 @@ def explore(
             f"Factor analysis needs nine pairs of items in ten to share {MIN_PAIR} respondents."
         )
     values, by_chance = _eigenvalues(matrix), _eigenvalues_by_chance(data)
-    n_factors = min(int(np.cumprod(values > by_chance).sum()), MAX_FACTORS, data.n_items // 3)
+    n_factors = min(
+        int(np.cumprod(values > by_chance).sum()), MAX_FACTORS, data.n_items // ITEMS_PER_FACTOR
+    )
     items = [item_id(item) for item in data.items]
     if key:
         key.require(items)
     gold = np.array([key.gold[str(item)] if key else "" for item in items])
     labels = [label for label in key.labels if label in gold] if key else []
 
-    pattern, factors = _factors(_extracted(_filled(matrix), n_factors), items, gold, labels)
+    for n in range(n_factors, -1, -1):
+        pattern, factors = _factors(_extracted(_filled(matrix), n), items, gold, labels)
+        if all(len(factor.items) >= ITEMS_PER_FACTOR for factor in factors):
+            break
     split: Literal["label", "factor"] | None = None
     if _follow_labels(factors, gold, labels):
         split = "label"
-    elif n_factors > 1 and values[0] < min_ratio * values[1]:
+    elif len(factors) > 1 and values[0] < min_ratio * values[1]:
         split = "factor"
     real, shuffled, loadings = (part.round(3).tolist() for part in (values, by_chance, pattern))
     return Structure(real, shuffled, factors, items, loadings, split)

@@ -91,7 +91,9 @@ class RetentionLoop:
         except _Refusal as refusal:
             record.verdict, record.explanation = refusal.verdict, refusal.explanation
         else:
-            record.explanation = f"{fit.responses.n_items} of {record.n_items} items form a scale."
+            record.explanation = (
+                f"{fit.responses.n_items:,} of {record.n_items:,} items form a scale."
+            )
         if self.latest is None:
             record.unfitted = [item_id(item) for item in responses.items]
         else:
@@ -201,9 +203,14 @@ class RetentionLoop:
         return estimate(responses, constraints, floors, self.policy.max_iterations, start=start)
 
     def _prune(self, fit: Estimate) -> Estimate:
+        inherited = False  # whether the priors were called for by items that may since have gone
         while True:
             examination, number = self._examine(fit), len(self.record.rounds) + 1
             removals = [replace(removal, round=number) for removal in examination.removals()]
+            if inherited and not removals:
+                plain, inherited = replace(fit.constraints, priors=""), False
+                fit = self._refit(fit.responses, plain, fit.parameters[:, FLOOR], fit.parameters)
+                continue
             this = Round(
                 number,
                 fit.responses.n_items,
@@ -226,6 +233,7 @@ class RetentionLoop:
             # A solution that one item has taken over is no place to start from.
             start = None if fit.runaways.any() else fit.parameters[stays]
             floors = fit.parameters[stays, FLOOR]
+            inherited = bool(fit.constraints.priors) and not self.policy.benchmark
             fit = self._refit(responses, fit.constraints.take(stays), floors, start)
 
 

@@ -144,7 +144,7 @@ class Examination:
             slope, threshold = float(self.slopes[item]), lowest
             why = f"Its slope is {slope:.2f} ± {error:.2f}: "
             if slope + Z_95 * error < 0:
-                reason, why = MISKEYED, why + "the abler get it wrong, so the key probably is."
+                reason, why = MISKEYED, why + "the abler do worse, so its key is probably wrong."
             elif slope < lowest:
                 reason, why = FLAT, why + "it says little about ability."
             else:

@@ -57,11 +57,15 @@ class BuildReport:
         return html.page(self.build.name, "Build report", self.overview(), self.details(), items)
 
     def by_urgency(self, subset: Subset) -> list[Fate]:
-        """Removed items, then those with a badge, then the nearest to a threshold."""
+        """Removed items with a curve, then the rest and any with a badge, then close calls."""
 
         def urgency(fate: Fate) -> tuple[bool, float]:
             nearness = fate.record.nearness if fate.record else 0
-            return (True, 2) if fate.removal else (bool(self.badges.get(str(fate.id))), nearness)
+            return (
+                (True, 2 + bool(fate.record))
+                if fate.removal
+                else (bool(self.badges.get(str(fate.id))), nearness)
+            )
 
         return sorted(subset.fates(), key=urgency, reverse=True)
 

@@ -108,6 +108,19 @@ class Answers:
             self, rows=self.rows[keyed], columns=self.columns[keyed], values=values, labels=None
         )
 
+    def without_repeats(self) -> "Answers":
+        """Drop each respondent whose id and answers are both those of an earlier one."""
+        if self.respondents.is_unique:
+            return self
+        # Sums of random 40-bit integers are exact in floats, and tell sets of answers apart.
+        shape = len(self.items), len(self.labels or (0, 1))
+        marks = np.random.default_rng(0).integers(2**40, size=shape)[self.columns, self.values]
+        sums = np.bincount(self.rows, marks, len(self.respondents))
+        stays = ~pd.MultiIndex.from_arrays([self.respondents, sums]).duplicated()
+        own = stays[self.rows]
+        entries = (np.cumsum(stays) - 1)[self.rows[own]], self.columns[own], self.values[own]
+        return Answers(self.respondents[stays], self.items, *entries, self.labels)
+
     def votes(self) -> pd.DataFrame:
         """How often each label was given: a row per item, a column per label."""
         labels = pd.Index(self.labels or (0, 1))

@@ -68,7 +68,10 @@ def test_an_item_that_only_the_best_get_right_brings_priors_in_and_the_report_sa
     build = scalewright.build(answers)
     assert "hard" in build.scale.items.index
     assert "Weak priors" in build.scale.all_notes[0]
-    assert "'hard' runs away" in build.scale.all_notes[0]
+    answers["hard"] = 1 - answers["hard"]  # now it is pruned, and the need for priors goes with it
+    build = scalewright.build(answers)
+    assert list(build.removed.index) == ["hard"]
+    assert not any("priors" in note for note in build.scale.all_notes)
 
 
 def test_priors_on_many_items_leave_theta_standard():

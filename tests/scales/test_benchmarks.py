@@ -14,7 +14,8 @@ MODELS = leaderboard(60, 80)
 
 def test_a_benchmark_is_built_reviewed_published_and_labelled(client, researcher, admin):
     study = studies.create_study(title="Models", kind="text", actor=researcher)
-    upload_responses(study, file(MODELS.to_csv()), actor=researcher)
+    done = upload_responses(study, file(MODELS.iloc[[0, *range(60)]].to_csv()), actor=researcher)
+    assert done == "added 60 respondents, and skipped 1 exact repeat"
     client.force_login(admin)
     client.post(f"{study.get_absolute_url()}build/", {"benchmark": "on", "by_label": "on"})
     build = carried_out(Build.objects.get())
