@@ -1,4 +1,4 @@
-"""How often 95% intervals cover the truth, for simulated 2PL crowds.
+"""How often 95% intervals cover the truth, for simulated crowds.
 
     python benchmarks/interval_coverage.py
 
@@ -11,16 +11,21 @@ from scipy.special import expit
 
 import scalewright
 
-# Respondents, items and runs. A long test's errors in θ are mostly shared, so it needs many too.
-CASES = [(1000, 20, 300), (100, 20, 300), (1000, 1500, 60), (100, 1500, 100)]
+# Model, respondents, items, runs. A long test's errors in θ are shared, so it needs many too.
+CASES = [
+    *[("2PL", 1000, 20, 300), ("2PL", 1000, 1500, 60), ("2PL", 100, 20, 300)],
+    *[("2PL", 100, 1500, 100), ("3PL", 5000, 20, 200), ("3PL", 1000, 20, 200)],
+    ("3PL", 1000, 1500, 40),
+]
 
 
-def one_run(n, n_items, seed):
+def one_run(model, n, n_items, seed):
     rng = np.random.default_rng(seed)
     a, b = rng.lognormal(0.3, 0.3, n_items), rng.normal(size=n_items)
     theta = rng.normal(size=n + 500)
-    answers = rng.random((len(theta), n_items)) < expit(a * (theta[:, None] - b))
-    fit = scalewright.fit(answers[:n])
+    luck, c = rng.random((len(theta), n_items)), rng.uniform(0.1, 0.25, n_items) * (model == "3PL")
+    answers = luck < c + (1 - c) * expit(a * (theta[:, None] - b))
+    fit = scalewright.fit(answers[:n], model)
     scores, new = fit.score(answers[n:]), theta[n:]
     misses = (fit.items[["a", "b"]] - pd.DataFrame({"a": a, "b": b})).dropna().abs()
     return {
@@ -33,7 +38,7 @@ def one_run(n, n_items, seed):
 
 if __name__ == "__main__":
     table = {
-        f"{n:,} x {items:,}": pd.DataFrame(one_run(n, items, seed) for seed in range(runs)).mean()
-        for n, items, runs in CASES
+        tuple(case): pd.DataFrame(one_run(*case, seed) for seed in range(runs)).mean()
+        for *case, runs in CASES
     }
     print((100 * pd.DataFrame(table).T).round(1).to_string())

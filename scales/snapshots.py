@@ -9,7 +9,7 @@ import pandas as pd
 
 from annotations.analysis.tally import cells
 from scalewright.irt.responses import Ints, Mask, Responses
-from scalewright.tasks.answers import Answers
+from scalewright.tasks.answers import Answers, marks
 from scalewright.tasks.key import Key
 
 
@@ -30,10 +30,10 @@ class Snapshot:
         people, names, rows, columns = cells(answers, items)
         correct, given = answers["right"].to_numpy() == 1, answers["label"].to_numpy()
         # Rows in order of arrival could be matched with participants, so they go in the order of
-        # a hash of what they hold. Sums of 40-bit marks are exact in floats.
-        marks = np.random.default_rng(0).integers(2**40, size=(len(items), len(labels) + 2))
+        # a hash of what they hold.
+        each = marks(len(items), len(labels) + 2)
         hashes = np.bincount(
-            rows, marks[columns, np.where(given < 0, correct, given + 2)], len(people)
+            rows, each[columns, np.where(given < 0, correct, given + 2)], len(people)
         )
         rows = np.argsort(np.argsort(hashes))[rows]
         order = np.lexsort([columns, rows])

@@ -74,10 +74,16 @@ def leaderboard(publication: Publication) -> list[Entry]:
 
 
 def _people(scale: Scale) -> Iterator[Entry]:
-    models = scale.subscales[0].crowd.thetas
-    name, middle = ("Median model", round(median(models), 2)) if models else (MEDIAN_PERSON, 0)
-    chances = chance_right(middle, *scale.items[["a", "b", "c"]].to_numpy().T)
-    yield Entry(system=name, theta=middle, percentile=50, accuracy=round(chances.mean(), 3))
+    if models := scale.subscales[0].crowd.thetas:
+        accuracy = (
+            round(median(scale.bank.leaderboard.accuracy.tolist()), 3) if scale.bank else None
+        )
+        yield Entry(
+            system="Median model", theta=round(median(models), 2), percentile=50, accuracy=accuracy
+        )
+        return
+    chances = chance_right(0.0, *scale.items[["a", "b", "c"]].to_numpy().T)
+    yield Entry(system=MEDIAN_PERSON, theta=0, percentile=50, accuracy=round(chances.mean(), 3))
     # Systems are ranked by their weakest subscale, and few people reach the median on all of them.
     if (theta := scale.median_weakest) is not None:
         name = f"{MEDIAN_PERSON}, by their weakest subscale"

@@ -109,7 +109,7 @@ def _queue(
     elif build.excluded:
         done += f", without {some_of(build.excluded, 20)}"
     done += "; by label" if build.by_label else "; all items together"
-    done += "; as a benchmark of models" * policy.benchmark
+    done += "; as a benchmark of models" * (policy.benchmark and not parent)
     for change in policy.changes(Policy(**parent.policy) if parent else None):
         done += f"; {change.name} {change.before} → {change.after}"
     audit(study, actor, "build.started", done)

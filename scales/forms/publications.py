@@ -22,10 +22,9 @@ class PublishForm(forms.Form):
         help_text="How others should cite it. Blank for the title, version and year.",
     )
     population = NoteField(
-        label="Who the annotators were",
+        label="Who the respondents were",
         required=False,
-        help_text="Every percentile is among these people. Say where they came from, "
-        "and name nobody.",
+        help_text="Every percentile is among them. Say where they came from, and name nobody.",
     )
 
     def __init__(self, build: Build, **arguments: Any) -> None:

@@ -29,7 +29,7 @@ class Prediction(NamedTuple):
     spread: Floats  # proportional to the error; held-out models give the factor
     lowest: Floats  # were every other item wrong
     highest: Floats
-    beyond: Floats  # how far outside the accuracies of the known models
+    outside: Floats  # how far past the middle nine tenths of the known models
 
     def interval(self, factor: float) -> tuple[Floats, Floats]:
         """With every answer wrong, or right, nothing bounds it on that side."""
@@ -116,5 +116,4 @@ class Leaderboard:
         spread = error * np.sqrt(2 - alike.max(axis=1)) + outside
         lowest, highest = right / total, 1 - (n - right) / total
         accuracy = accuracy.clip(lowest, highest)
-        beyond = np.abs(accuracy - accuracy.clip(self.accuracy.min(), self.accuracy.max()))
-        return Prediction(*(part[known:] for part in (accuracy, spread, lowest, highest, beyond)))
+        return Prediction(*(part[known:] for part in (accuracy, spread, lowest, highest, outside)))

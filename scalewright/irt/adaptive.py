@@ -8,6 +8,7 @@ van der Linden (1998). Bayesian item selection criteria for adaptive testing. Ps
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,7 @@ from scalewright.irt.inputs import as_responses
 from scalewright.irt.priors import FOR_BENCHMARKS
 from scalewright.irt.responses import Floats, Ints, ItemId, Mask, Responses
 from scalewright.irt.scale import Scale
-from scalewright.irt.short_forms import MOST_ITEMS, require_bank, with_accuracy
+from scalewright.irt.short_forms import MOST_ITEMS, is_whole, require_bank, with_accuracy
 
 FINEST_SE, LIMIT = 0.01, 8.0
 CONTROLS = 10
@@ -49,9 +50,9 @@ class StoppingRule:
     max_items: int  # on each subscale
 
     def __post_init__(self) -> None:
-        if not (self.se == 0 or FINEST_SE <= self.se < 1):
+        if not (isinstance(self.se, Real) and (self.se == 0 or FINEST_SE <= self.se < 1)):
             raise InputError(f"`se` must be from {FINEST_SE} to under 1, or 0 to ask `max_items`.")
-        if not (isinstance(self.max_items, int | np.integer) and 1 <= self.max_items <= MOST_ITEMS):
+        if not is_whole(self.max_items, MOST_ITEMS):
             raise InputError(f"`max_items` must be a whole number from 1 to {MOST_ITEMS:,}.")
 
     def steps(
@@ -110,11 +111,26 @@ def _calibrated(known: Leaderboard, scale: Scale) -> tuple[Ints, Floats]:
     return varies[sound], parameters[sound]
 
 
+def _controls(scale: Scale, asked: dict[ItemId, float]) -> list[ItemId]:
+    """Being right on one gold label alone looks like always giving it. Easy others will tell."""
+    if not (scale.key and scale.needs_unmasking):
+        return []
+    gold = scale.key.gold
+    labels = {gold[str(item)] for item, correct in asked.items() if correct == 1}
+    if len(labels := labels or {gold[str(item)] for item in asked}) > 1:
+        return []
+    others = [*scale.controls, *scale.items["b"].sort_values().index.tolist()]
+    return [i for i in others if gold[str(i)] not in labels and i not in asked][:CONTROLS]
+
+
 def adaptive_test(
     scale: Scale, answer: Callable[[ItemId], object], rule: StoppingRule, trial: HeldOut | None
 ) -> AdaptiveResult:
     def graded(item: ItemId) -> float:
-        cell = pd.DataFrame([[answer(item)]], ["the answering function"], [item], dtype=object)
+        if not pd.api.types.is_scalar(given := answer(item)):
+            kind = type(given).__name__
+            raise InputError(f"The answering function gave a {kind} for '{item}', not one answer.")
+        cell = pd.DataFrame([[given]], ["the answering function"], [item], dtype=object)
         return float(as_responses(cell, scale.key).to_frame().to_numpy().item())
 
     log: list[tuple[Any, ...]] = []
@@ -127,10 +143,8 @@ def adaptive_test(
         for _, chosen, *figures in rule.steps(part.parameters, 1, ask):
             log.append((part.items[chosen.item()].id, part.name, *(x.item() for x in figures)))
         reached &= log[-1][-1] <= rule.se
-    # On items of one gold label, knowing that label looks the same as always giving it.
-    if (key := scale.key) and len(labels := {key.gold[str(row[0])] for row in log}) == 1:
-        others = [item for item in scale.asked if key.gold[str(item)] not in labels]
-        log += [(item, "control", graded(item), np.nan, np.nan) for item in others[:CONTROLS]]
+    controls = _controls(scale, {item: correct for item, _, correct, *_ in log})
+    log += [(item, "control", graded(item), np.nan, np.nan) for item in controls]
 
     answers = pd.DataFrame(log, columns=["item", "subscale", "correct", "theta", "se"])
     answers = answers.set_index("item")

@@ -38,10 +38,10 @@ class Bank:
         accuracy = responses.right_per_respondent[rows] / responses.answers_per_respondent[rows]
         spread = np.linspace(0, len(rows) - 1, min(len(rows), MOST_MODELS)).round().astype(int)
         kept = responses.take_respondents(rows[np.argsort(accuracy, kind="stable")][spread])
+        if kept.n_distinct < FEWEST_MODELS:
+            return None
         cells = dense(kept.right).astype(np.uint8)
         cells += 1 if kept.seen is None else dense(kept.seen).astype(np.uint8)
-        if len({row.tobytes() for row in cells}) < FEWEST_MODELS:
-            return None
         packed = zlib.compressobj(strategy=zlib.Z_HUFFMAN_ONLY)
         text = base64.b64encode(packed.compress(cells.tobytes()) + packed.flush()).decode()
         return cls(responses.items.tolist(), len(cells), text)

@@ -11,14 +11,14 @@ from scalewright.errors import InputError, some_of
 from scalewright.irt.bank import Bank
 from scalewright.irt.factors import Structure, Unexplorable, explore
 from scalewright.irt.holdout import HeldOut
-from scalewright.irt.inputs import ResponsesLike, as_given, as_responses
+from scalewright.irt.inputs import ResponsesLike, as_given
 from scalewright.irt.policy import Policy
 from scalewright.irt.records import Fate, Progress, Round, Subset, Verdict, number
 from scalewright.irt.responses import ItemId, Responses, item_id
 from scalewright.irt.retention import RetentionLoop
 from scalewright.irt.rules import EXCLUDED, FEW_ANSWERS
 from scalewright.irt.scale import Scale, VoteCounts
-from scalewright.irt.splitting import WHOLE, check_split, find, split
+from scalewright.irt.splitting import WHOLE, check_split, find, split, without_keyless
 from scalewright.irt.subscale import ScaleItem, Subscale
 from scalewright.tasks.answers import Answers
 from scalewright.tasks.key import Key, KeyLike
@@ -146,30 +146,28 @@ def build(
     if by and policy.benchmark:
         raise InputError("The benchmark policy makes one scale. Build each part on its own.")
     given = as_given(responses, key)
-    data = as_responses(given, key)
-    pool = [item_id(item) for item in data.items]
-    data = replace(data, items=pd.Index(pool))
-    answers = None
-    if isinstance(given, Answers) and given.labels:
-        answers = replace(given, items=data.items)
-    excluded, kept = find(pool, exclude, "exclude"), find(pool, keep, "keep")
+    excluded, kept = find(given.items, exclude, "exclude"), find(given.items, keep, "keep")
     if both := sorted(excluded & kept, key=str):
         raise InputError(f"Cannot both keep and exclude {some_of(both)}.")
-
-    if key is not None:
-        key.require([item for item in pool if item not in excluded])
-        key = key.only(pool)
+    data, keyless = without_keyless(given, key, policy.needed_answers, excluded)
+    pool, answers = data.items.tolist(), None
+    if isinstance(given, Answers) and given.labels:
+        answers = replace(given, items=given.items.map(item_id))
+    key = key and key.only(pool)
     structure = None
     if not policy.benchmark:
         on_progress(Progress(WHOLE, EXPLORING))
         structure = _structure(data, excluded, key, by, policy)
-    sets = split(data, key, by, structure)
+    sets = split(data, key, None if by == "factor" and not structure else by, structure)
     subsets = {
         label: RetentionLoop(label, policy, on_progress, excluded=excluded, keep=kept).run(
             data.take_items(items), answers
         )
         for label, items in sets.items()
     }
+    if keyless:
+        note = f"Left out, with no gold label and too few answers: {some_of(keyless)}."
+        next(iter(subsets.values())).notes.append(note)
     votes = {} if answers is None else _votes(answers)
     population = population or ("models" if policy.benchmark else "people")
     scale = _assemble(name, population, subsets, pool, key, policy, votes)
@@ -206,7 +204,7 @@ def _structure(
     try:
         return explore(data.take_items(used), key, min_ratio=policy.min_eigenvalue_ratio)
     except Unexplorable:
-        if by == "factor":
+        if by == "factor" and used.sum() >= policy.min_items:
             raise
         return None
 

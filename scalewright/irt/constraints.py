@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from scalewright.irt.curves import FLOOR, INTERCEPT, SLOPE
+from scalewright.irt.priors import STEEPEST
 from scalewright.irt.responses import Floats, Ints, Mask, Matrix
 
 # A curve this steep is a step function. A slope that gets here is heading for infinity.
@@ -38,7 +39,9 @@ class Constraints:
 
     @cached_property
     def bounds(self) -> tuple[Floats, Floats]:
-        upper = np.full(self.free.shape[1], self.max_slope)
+        upper = np.full(
+            self.free.shape[1], min(self.max_slope, STEEPEST if self.priors else np.inf)
+        )
         upper[INTERCEPT:] = MAX_INTERCEPT, MAX_FLOOR
         lower = -upper
         lower[FLOOR] = 0.0

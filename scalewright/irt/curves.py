@@ -132,8 +132,8 @@ class Curves:
         self.parameters = parameters
         self.grid = grid
         self.floor = parameters[:, FLOOR:]
-        # Past this range a probability is 0 or 1 to 65 digits, and squared odds would overflow.
-        self.odds = np.exp((parameters[:, :FLOOR] @ grid.design.T).clip(-150, 150))
+        # No fitted item gets past this range, where squared odds would overflow.
+        self.odds = np.exp((parameters[:, :FLOOR] @ grid.design.T).clip(-300, 300))
         total = 1 + self.odds
         self.wrong = (1 - self.floor) / total
         self.right = (self.floor + self.odds) / total

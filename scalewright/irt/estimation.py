@@ -95,6 +95,7 @@ def estimate(
             floors = np.where(constraints.free[:, FLOOR], STARTING_FLOOR, fixed_floors)
             start = _starting_values(responses, constraints, floors)
         chosen, hasty = replace(constraints, priors=why), may_add_priors and not why
+        start = start.clip(*chosen.bounds)
         return maximise(responses, chosen, start, max_iterations=max_iterations, hasty=hasty)
 
     why = constraints.priors
@@ -153,7 +154,7 @@ def maximise(
 
     def at(parameters: Floats, grid: Grid) -> Point:
         point = evaluate(responses, Curves(parameters, grid), with_floor=with_floor)
-        return point.with_priors() if constraints.priors else point
+        return point.with_priors(constraints.free[:, FLOOR]) if constraints.priors else point
 
     limit, share = (5.0, 0.45) if rough else (6.0, 1.0)
     point = at(start, grid_for(responses, Curves.rough(start, limit), share=share))

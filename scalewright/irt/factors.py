@@ -27,6 +27,7 @@ from scalewright.tasks.key import Key, KeyLike
 MIN_ITEMS, MAX_ITEMS, MAX_FACTORS = 4, 500, 8
 MIN_PAIR = 30  # low, since the shuffled answers are as noisy as the real ones
 SHUFFLES = 20
+SALIENT = 0.4  # a loading
 ITEMS_PER_FACTOR = 3  # fewer are a dependent pair, or one odd item
 CLEAR_SHARE = 0.8  # of a label's items, on one factor
 
@@ -118,7 +119,8 @@ def explore(
 
     for n in range(n_factors, -1, -1):
         pattern, factors = _factors(_extracted(_filled(matrix), n), items, gold, labels)
-        if all(len(factor.items) >= ITEMS_PER_FACTOR for factor in factors):
+        strongest = pattern.max(axis=1, initial=SALIENT, keepdims=True)
+        if n < 2 or ((pattern == strongest).sum(axis=0) >= ITEMS_PER_FACTOR).all():
             break
     split: Literal["label", "factor"] | None = None
     if _follow_labels(factors, gold, labels):
@@ -144,11 +146,11 @@ def _factors(
         start = np.linalg.pinv(np.linalg.lstsq(unrotated, own)[0]).T
         aimed = rotated(unrotated, lambda x: x * ~own, start)
         # A rotation can be aimed at any labels. It stands only if the items follow.
-        if own[np.arange(len(own)), np.abs(aimed[0]).argmax(axis=1)].mean() >= CLEAR_SHARE:
+        if own[np.arange(len(own)), aimed[0].argmax(axis=1)].mean() >= CLEAR_SHARE:
             (pattern, between), names = aimed, labels
             lengths = np.linalg.norm(pattern, axis=0) * np.linalg.norm(own, axis=0)
             congruence = ((pattern * own).sum(axis=0) / lengths).round(3).tolist()
-    home = np.abs(pattern).argmax(axis=1)
+    home = pattern.argmax(axis=1)  # where an item runs against the rest, it would look mis-keyed
     return pattern, [
         Factor(
             name,

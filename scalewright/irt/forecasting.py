@@ -2,17 +2,18 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
+from numbers import Real
 
 import numpy as np
 
 from scalewright.errors import InputError, count
 from scalewright.irt.constraints import Constraints
 from scalewright.irt.estimation import Estimate, estimate
-from scalewright.irt.inputs import ResponsesLike, as_responses
+from scalewright.irt.inputs import ResponsesLike, as_given
 from scalewright.irt.outlook import MIN_ANSWERS, Need, Outlook, outlook
 from scalewright.irt.policy import Policy
-from scalewright.irt.responses import Responses, item_id
-from scalewright.irt.splitting import find, split
+from scalewright.irt.responses import Responses
+from scalewright.irt.splitting import find, split, without_keyless
 from scalewright.tasks.key import Key, KeyLike
 
 PRECISION, FINEST, COARSEST = 0.15, 0.01, 1.0
@@ -22,7 +23,7 @@ PRECISION, FINEST, COARSEST = 0.15, 0.01, 1.0
 class Forecast:
     precision: float
     min_answers: int
-    sets: dict[str, Outlook]
+    sets: dict[str, Outlook]  # those with enough items for a scale
 
     @property
     def need(self) -> Need | None:
@@ -44,8 +45,8 @@ class Forecast:
     def explanation(self) -> str:
         need, least = self.need, self.more_for_a_scale
         build = (
-            f"A build needs {self.min_answers:,} answers per item, which takes "
-            f"{count(least, 'more annotator')}."
+            f"It takes {least:,} more for nine items in ten to have the {self.min_answers:,} "
+            "answers that a build asks for."
             if least
             else "There are enough answers for a build."
         )
@@ -77,12 +78,20 @@ def forecast(
     arguments are as for `build`.
     """
     check_precision(precision)
-    key, needed = None if key is None else Key.of(key), Policy.of(policy).needed_answers
-    data = as_responses(responses, key)
-    data = data.take_items(~data.items.map(item_id).isin(find(data.items, exclude, "exclude")))
-    if key:
-        key.require(data.items)
-    parts = {name: data.take_items(items) for name, items in split(data, key, by).items()}
+    key, policy = None if key is None else Key.of(key), Policy.of(policy)
+    given, needed = as_given(responses, key), policy.needed_answers
+    excluded = find(given.items, exclude, "exclude")
+    data, _ = without_keyless(given, key, needed, excluded)
+    data = data.take_items(~data.items.isin(excluded))
+    parts = {
+        name: data.take_items(items)
+        for name, items in split(data, key, by).items()
+        if len(items) >= policy.min_items
+    }
+    if not parts:
+        raise InputError(
+            f"No number of annotators would do: a scale or subscale needs {policy.min_items} items."
+        )
     sets = {
         name: outlook(part, provisional_fit(part), needed, [precision])
         for name, part in parts.items()
@@ -91,7 +100,7 @@ def forecast(
 
 
 def check_precision(precision: float) -> None:
-    if not FINEST <= precision <= COARSEST:
+    if not (isinstance(precision, Real) and FINEST <= precision <= COARSEST):
         raise InputError(f"The precision must be from {FINEST} to {COARSEST:g}, not {precision}.")
 
 

@@ -29,7 +29,7 @@ def observed_information(responses: Responses, point: Point, degree: int) -> Flo
     each = np.arange(n_items)
     information[each, :, each, :] += _complete_information(point)
     flat = information.reshape(n_items * size, -1)
-    return flat - indifference(point.parameters, point.penalty.block) if point.penalty else flat
+    return flat - indifference(point.parameters, point.penalty) if point.penalty else flat
 
 
 def observed_blocks(responses: Responses, point: Point, degree: int, items: Ints | slice) -> Floats:
@@ -47,7 +47,8 @@ def _complete_information(point: Point) -> Floats:
     """Fisher information less Σ surplus·∇²η, a term that vanishes where η is linear."""
     if point.surplus is None:
         return point.blocks
-    curves, surplus = point.curves, point.surplus
+    # At a floor of 0 the likelihood is still climbing, and its curvature can have either sign.
+    curves, surplus = point.curves, point.surplus * (point.curves.floor > 0)
     inverse = 1 / (curves.floor + curves.odds)
     blocks = point.blocks.copy()
     z_z = (surplus * curves.by_z * (1 - curves.by_z)) @ curves.grid.products

@@ -15,7 +15,7 @@ from scipy import sparse
 
 from scalewright.irt.curves import FLOOR, INTERCEPT, Curves, Grid
 from scalewright.irt.priors import Penalty, penalty
-from scalewright.irt.responses import Floats, Matrix, Responses
+from scalewright.irt.responses import Floats, Mask, Matrix, Responses
 
 # Respondents go in batches whose posteriors fit in the processor's cache.
 BATCH_CELLS = 2**16
@@ -114,8 +114,8 @@ class Point:
     def objective(self) -> float:
         return self.log_likelihood - (self.penalty.value if self.penalty else 0)
 
-    def with_priors(self) -> "Point":
-        cost = penalty(self.parameters)
+    def with_priors(self, free_floors: Mask) -> "Point":
+        cost = penalty(self.parameters, free_floors)
         gradient, blocks = self.gradient - cost.gradient, self.blocks + cost.block
         return replace(self, gradient=gradient, blocks=blocks, penalty=cost)
 

@@ -55,6 +55,11 @@ class Policy:
             if (value := getattr(self, name)) is not None and not low <= value <= high:
                 raise InputError(f"Policy: {name} must be from {low} to {high}, not {value}.")
 
+        for name in sorted(THRESHOLDS.keys() - self.in_force):
+            if getattr(self, name) != getattr(Policy, name):
+                kind = "does not apply to" if self.benchmark else "applies only to"
+                raise InputError(f"Policy: {name} ({THRESHOLDS[name].title}) {kind} a benchmark.")
+
     @classmethod
     def of(cls, given: "Policy | str | None") -> "Policy":
         if given in (None, "default", "benchmark"):
@@ -90,6 +95,9 @@ class Policy:
     def changes(self, since: "Policy | None" = None) -> list[ThresholdChange]:
         """How this differs from another policy, or from the defaults."""
         found = []
+        if since and since.benchmark != self.benchmark:
+            sides = since.benchmark, self.benchmark
+            found.append(ThresholdChange("benchmark", "Benchmark of models", *sides, False))
         for name, threshold in self.in_force.items():
             before, after = getattr(since or Policy(), name), getattr(self, name)
             if before != after:

@@ -12,6 +12,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from scalewright.errors import InputError, some_of
+from scalewright.tasks.answers import marks
 
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.intp]
@@ -139,6 +140,11 @@ class Responses:
     def right_per_respondent(self) -> Floats:
         return np.asarray(self.right @ np.ones(self.n_items))
 
+    @property
+    def n_distinct(self) -> int:
+        """Respondents, counting those with the same right answers as one."""
+        return len(np.unique(self.right @ marks(self.n_items)))
+
     @cached_property
     def n_groups(self) -> int:
         """Sets of items that no chain of shared respondents links."""
@@ -190,9 +196,7 @@ class Responses:
             if self.n_respondents >= min_respondents:
                 yield np.arange(self.n_items), self.right
             return
-        # Sums of random 40-bit integers are exact in floats, and tell sets of items apart.
-        marks = np.random.default_rng(0).integers(2**40, size=self.n_items).astype(float)
-        groups, _ = pd.factorize(self.sum_over_answered(marks))
+        groups, _ = pd.factorize(self.sum_over_answered(marks(self.n_items)))
         for group in np.flatnonzero(np.bincount(groups) >= min_respondents):
             rows = np.flatnonzero(groups == group)
             items = np.flatnonzero(dense(self.seen[rows[:1]]))

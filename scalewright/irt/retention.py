@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import xlogy
+from scipy.special import chdtrc, xlogy
 
 from scalewright.errors import count
 from scalewright.irt import rules, summary
@@ -107,9 +107,13 @@ class RetentionLoop:
 
     def _examine(self, fit: Estimate) -> rules.Examination:
         self.latest = rules.Examination(fit, self.policy, self.keep, self.in_bulk)
-        # Under priors, noise gains next to nothing. A few dozen models gain little more than 1.
-        thin = min(0.6 + 3 / np.sqrt(fit.responses.n_items), MIN_GAIN_PER_ITEM)
-        _require_an_ability(fit, thin if self.policy.benchmark else MIN_GAIN_PER_ITEM)
+        # A few dozen models gain little on any one item, but their totals still tell them apart.
+        if not (_beats_noise(fit) or (self.policy.benchmark and _totals_differ(fit.responses))):
+            raise _Refusal(
+                Verdict.TOO_FEW_ITEMS,
+                "The items show no ability in common: their answers go together little more than "
+                "chance would have them.",
+            )
         return self.latest
 
     def _set_aside(self, responses: Responses) -> Responses:
@@ -120,6 +124,9 @@ class RetentionLoop:
         if left < policy.min_items and thin and (left + thin >= policy.min_items or not left):
             raise self._too_little(responses.take_items(~responses.items.isin(self.excluded)), left)
         self._require_items(left)
+        if policy.benchmark and (n := responses.n_distinct) < policy.min_models / 2:
+            why = f"Only {n} models differ in their answers, and a scale needs {policy.min_models}."
+            raise _Refusal(Verdict.TOO_LITTLE_DATA, why)
         self.in_bulk |= left > MAX_ITEMS
         gone = [removal.item for removal in record.removals]
         return responses.take_items(~responses.items.isin(gone))
@@ -191,10 +198,11 @@ class RetentionLoop:
             )
             if floor >= policy.min_guessing
         ]
-        if not tests.significant.any():
+        # With a floor, a copy's runaway slope would pass for a lack of answers, and be held.
+        if not (floored := tests.significant & ~plain.runaways).any():
             return plain
-        start = np.where(tests.significant[:, None], full.parameters, plain.parameters)
-        constraints = replace(plain.constraints, free=Constraints.of(tests.significant).free)
+        start = np.where(floored[:, None], full.parameters, plain.parameters)
+        constraints = replace(plain.constraints, free=Constraints.of(floored).free)
         return self._refit(responses, constraints, np.zeros(responses.n_items), start)
 
     def _refit(
@@ -243,16 +251,19 @@ def _outcome(removals: list[Removal]) -> str:
     return f"removed {len(removals):,} items" if removals else "no item fails"
 
 
-def _require_an_ability(fit: Estimate, gain_per_item: float) -> None:
+def _beats_noise(fit: Estimate) -> bool:
     """Pruning noise would end with a few items that go together by chance."""
     right, answers = fit.responses.right_per_item, fit.responses.answers_per_item
     unrelated = xlogy(right, right / answers) + xlogy(answers - right, 1 - right / answers)
-    if fit.log_likelihood - unrelated.sum() < gain_per_item * fit.responses.n_items:
-        raise _Refusal(
-            Verdict.TOO_FEW_ITEMS,
-            "The items show no ability in common: their answers go together little more than "
-            "chance would have them.",
-        )
+    return bool(fit.log_likelihood - unrelated.sum() >= MIN_GAIN_PER_ITEM * fit.responses.n_items)
+
+
+def _totals_differ(responses: Responses) -> bool:
+    """By more than they would on unrelated items, at p < 0.0001."""
+    share = responses.right_per_item / responses.answers_per_item
+    surplus = responses.right_per_respondent - responses.sum_over_answered(share)
+    statistic = np.sum(surplus**2 / responses.sum_over_answered(share * (1 - share)))
+    return bool(chdtrc(responses.n_respondents, statistic) < 1e-4)
 
 
 def _require_one_factor(result: Dimensionality, subject: str) -> None:

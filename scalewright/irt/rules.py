@@ -140,13 +140,16 @@ class Examination:
             return []
         failing = failing[np.argsort(self.slopes[failing], kind="stable")]
         errors, removals = standard_errors_of(self.fit, failing)[:, SLOPE], []
-        for item, error in zip(failing.tolist(), errors.tolist(), strict=True):
+        for item, error in zip(failing.tolist(), np.nan_to_num(errors).tolist(), strict=True):
             slope, threshold = float(self.slopes[item]), lowest
             why = f"Its slope is {slope:.2f} ± {error:.2f}: "
             if slope + Z_95 * error < 0:
-                reason, why = MISKEYED, why + "the abler do worse, so its key is probably wrong."
+                reason, why = (
+                    MISKEYED,
+                    why + "the abler do worse. Its key may be wrong, or they share a bias.",
+                )
             elif slope < lowest:
-                reason, why = FLAT, why + "it says little about ability."
+                reason, why = FLAT, why + "it does not clearly rise with ability."
             else:
                 reason, why, threshold = RUNAWAY, "Its slope grew without limit.", MAX_SLOPE
             removals.append(Removal(self.ids[item], reason, why, 0, slope, threshold))

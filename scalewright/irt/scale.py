@@ -73,8 +73,8 @@ class Scale:
 
     @cached_property
     def asked(self) -> list[ItemId]:
-        """The items that a system should answer: those scored, and the controls."""
-        wanted = {*self.items.index, *self.controls}
+        """The items that a system should answer: those scored and the controls, or a whole bank."""
+        wanted = set(self.bank.items) if self.bank else {*self.items.index, *self.controls}
         return [item for item in self.pool if item in wanted]
 
     @cached_property
@@ -95,6 +95,15 @@ class Scale:
         return self.key is not None and len(set(self.key.gold.values())) == 1
 
     @property
+    def needs_unmasking(self) -> bool:
+        """With one subscale there is no weakest to expose a system that always gives one label.
+
+        A benchmark's key is taken to be balanced, which exposes it too.
+        """
+        lopsided = bool(self.controls) or not self.policy.benchmark
+        return len(self.subscales) == 1 and lopsided and not self.can_be_gamed
+
+    @property
     def notes(self) -> list[str]:
         """What every reader of a score should know."""
         notes = [f"No subscale for {label}: {why}." for label, why in self.without_subscale.items()]
@@ -102,8 +111,7 @@ class Scale:
             models = max(subscale.crowd.respondents for subscale in self.subscales)
             notes.append(
                 f"Percentiles are among the {models:,} {self.population} that built this scale, "
-                "and say nothing about people. Accuracy leaves out flagged items, except where a "
-                "short test predicts it for the whole benchmark."
+                "and say nothing about people."
             )
         if self.can_be_gamed:
             notes.append(
@@ -183,7 +191,7 @@ class Scale:
         given = as_given(named(responses, asked, pool), self.key)
         data = align(given, asked, pool, self.key)
         parts = [subscale.score(data, self.population) for subscale in self.subscales]
-        if self.key and len(parts) == 1 and not self.can_be_gamed:
+        if self.key and self.needs_unmasking:
             self._unmask_one_label_systems(parts[0], data, self.key)
         names = np.array([subscale.name for subscale in self.subscales], dtype=object)
         # A subscale with no answers counts as the weakest: skipping one must not raise the score.
@@ -212,7 +220,6 @@ class Scale:
         return data, headline, dict(zip(names, parts, strict=True))
 
     def _unmask_one_label_systems(self, found: Scores, data: Responses, key: Key) -> None:
-        """With one subscale there is no weakest to expose a system that always gives one label."""
         (subscale,) = self.subscales
         ids = subscale.ids
         all_wrong = Responses(np.zeros((1, len(ids))), None, pd.RangeIndex(1), ids)
@@ -244,7 +251,7 @@ class Scale:
         key = self.key and replace(
             self.key,
             gold={name: self.key.gold[item] for item, name in by_text.items()},
-            by_crowd=[by_text[item] for item in self.key.by_crowd if item in by_text],
+            by_crowd=[by_text[item] for item in self.key.by_crowd],
         )
         subscales = [
             replace(subscale, items=[replace(item, id=names[item.id]) for item in subscale.items])
@@ -256,7 +263,7 @@ class Scale:
             controls=[names[item] for item in self.controls],
             key=key,
             pool=list(names.values()),
-            bank=None,
+            bank=self.bank and replace(self.bank, items=[names[i] for i in self.bank.items]),
             votes={by_text[item]: votes for item, votes in self.votes.items()},
         )
 

@@ -16,7 +16,10 @@ from scalewright.irt.scale import Scale
 from scalewright.irt.scoring import Scores
 
 MOST_ITEMS = 2000  # choosing takes time in their square
-FAR = 0.01  # of accuracy, outside that of the known models
+
+
+def is_whole(value: object, most: int) -> bool:
+    return isinstance(value, int | np.integer) and value is not True and 1 <= int(value) <= most
 
 
 def require_bank(scale: Scale) -> Bank:
@@ -36,7 +39,7 @@ class ShortForm:
 
     def __post_init__(self) -> None:
         most = min(len(require_bank(self.scale).items), MOST_ITEMS)
-        if not (isinstance(self.size, int | np.integer) and 1 <= self.size <= most):
+        if not is_whole(self.size, most):
             raise InputError(f"A short form has 1 to {most:,} items here, not {self.size!r}.")
 
     @cached_property
@@ -76,8 +79,8 @@ def with_accuracy(found: Scores, data: Responses, scale: Scale, trial: HeldOut) 
     items: Ints = pd.Index(bank.items).get_indexer(data.items)
     predicted = bank.leaderboard.predict(items, data.to_frame().to_numpy())
     low, high = predicted.interval(trial.interval_factor)
-    for row in np.flatnonzero(predicted.beyond > FAR):
-        warning = "Its accuracy is outside that of the known models, so the interval may be short."
+    for row in np.flatnonzero(predicted.outside > 0):
+        warning = "Few known models do as well, or as badly, so the interval may be short."
         found["note"][row] = f"{found['note'][row]} {warning}".strip()
     errors = {"held_out_error": trial.error, "random_error": trial.random_error}
     return (

@@ -1,15 +1,19 @@
 """Which items are used, and in which subscale."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from scalewright.errors import InputError, some_of
 from scalewright.irt.factors import Structure, explore
+from scalewright.irt.inputs import as_responses
 from scalewright.irt.responses import Ints, ItemId, Responses, item_id
+from scalewright.tasks.answers import Answers
 from scalewright.tasks.key import Key
 
-WHOLE, UNPLACED = "all items", "other items"
+WHOLE = "all items"
 
 
 def check_split(key: Key | None, by: str | None) -> None:
@@ -17,6 +21,26 @@ def check_split(key: Key | None, by: str | None) -> None:
         raise InputError(f"Items can be split by 'label' or by 'factor', not by '{by}'.")
     if by == "label" and key is None:
         raise InputError("Splitting by label needs a key that gives each item's gold label.")
+
+
+def without_keyless(
+    given: Answers | Responses, key: Key | None, needed: int, excluded: Collection[ItemId]
+) -> tuple[Responses, list[ItemId]]:
+    """Grade the answers. Items need a gold label, bar a few with too few answers to be fitted.
+
+    Those are dropped, and returned. The `excluded` need none, and stay.
+    """
+    data = as_responses(given, key)
+    data = replace(data, items=pd.Index([item_id(item) for item in data.items]))
+    if key is None:
+        return data, []
+    keyless = ~(data.items.map(str).isin(key.gold) | data.items.isin(excluded))
+    answers = data.answers_per_item
+    if isinstance(given, Answers):
+        answers = np.bincount(given.columns, minlength=data.n_items).astype(float)
+    if 10 * keyless.sum() > data.n_items or (answers[keyless] >= needed).any():
+        key.require(data.items[keyless])
+    return data.take_items(~keyless), data.items[keyless].tolist()
 
 
 def split(
@@ -31,8 +55,9 @@ def split(
     if key and by == "label":
         names, homes = key.labels, key.gold
     elif by == "factor" and len(factors := (structure or explore(data, key)).factors) > 1:
-        names = [factor.name for factor in factors] + [UNPLACED]
-        homes = dict.fromkeys(homes, UNPLACED) | {str(i): f.name for f in factors for i in f.items}
+        # The items that were not explored will be set aside, in whichever set they are.
+        names = [factor.name for factor in factors]
+        homes = dict.fromkeys(homes, names[0]) | {str(i): f.name for f in factors for i in f.items}
     found = np.array([homes.get(str(item), "") for item in data.items])
     return {name: np.flatnonzero(found == name) for name in names if name in found}
 

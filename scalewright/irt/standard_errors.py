@@ -41,8 +41,10 @@ def errors_without_priors(estimate: Estimate) -> Floats:
 
 
 def _free(estimate: Estimate) -> Mask:
-    """A parameter resting on a bound has no normal sampling distribution, so it counts as fixed."""
-    return estimate.constraints.movable(estimate.parameters, estimate.point.gradient)
+    """A slope on its bound counts as fixed. A floor at 0 could well be higher, and b with it."""
+    chosen = estimate.constraints.movable(estimate.parameters, estimate.point.gradient)
+    chosen[:, FLOOR] = estimate.constraints.free[:, FLOOR]
+    return chosen
 
 
 def _is_narrow(estimate: Estimate) -> bool:

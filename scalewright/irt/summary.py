@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from scalewright.errors import count
 from scalewright.irt.bands import Bands
 from scalewright.irt.curves import a_b_c
+from scalewright.irt.estimation import Estimate
 from scalewright.irt.item_fit import score_probabilities
 from scalewright.irt.likelihood import abilities
 from scalewright.irt.outlook import PRECISIONS, outlook
@@ -28,6 +30,7 @@ from scalewright.irt.standard_errors import standard_errors, standard_errors_of
 from scalewright.tasks.answers import Answers
 
 MAPPED_ITEMS = 36
+CLOSE_TO_ACCURACY = 0.85
 
 
 def describe(
@@ -55,6 +58,12 @@ def describe(
 
     record.quality, record.crowd = _quality(last), _crowd(last)
     record.notes += _notes(record.quality, record.crowd, last)
+    if policy.benchmark and (agreement := _with_accuracy(fit, fitted)) < CLOSE_TO_ACCURACY:
+        record.notes.append(
+            f"θ is not the same as accuracy here: their rank correlation is {agreement:.2f}. The "
+            "strongest pattern in the answers is something else, such as a liking for one option, "
+            "so doubt θ and the flags. Short tests predict accuracy without them."
+        )
     if not last.in_bulk:
         record.outlook = outlook(fit.responses, fit, policy.min_answers, PRECISIONS)
     if failing := sum(bool(item.failures) for item in record.kept):
@@ -64,7 +73,7 @@ def describe(
             f"A wrong answer raises θ on {count(falling, 'item')} with a negative slope."
         )
     opposed = sum((r.statistic or 0) < -policy.lowest_slope for r in record.removals)
-    if 5 * opposed > fitted.n_items:
+    if 5 * opposed > fitted.n_items and not policy.benchmark:
         record.notes.append(
             f"{opposed} items ran against the rest and were removed. Check the key: the "
             "scale takes the majority's direction to be ability."
@@ -138,6 +147,15 @@ def _crowd(last: Examination) -> Crowd:
         abilities=(people / len(theta)).round(4).tolist(),
         thetas=np.sort(theta).round(4).tolist() if last.policy.benchmark else [],
     )
+
+
+def _with_accuracy(fit: Estimate, fitted: Responses) -> float:
+    """Spearman's correlation of θ with the share right of every item, flagged or not."""
+    fitted = fitted.without_absentees()
+    kept = fitted.take_items(fitted.items.get_indexer(fit.responses.items))
+    theta, _ = abilities(kept, fit.parameters)
+    accuracy = fitted.right_per_respondent / fitted.answers_per_respondent
+    return float(pd.Series(theta).rank().corr(pd.Series(accuracy).rank()))
 
 
 def _notes(quality: Quality, crowd: Crowd, last: Examination) -> list[str]:

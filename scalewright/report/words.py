@@ -20,7 +20,7 @@ VERDICTS = {
     Verdict.MULTIDIMENSIONAL: (
         "No scale: the items test more than one thing",
         "People who are good at some of them are not the ones who are good at the rest, so one "
-        "score would mislead. Split the items by gold label, or leave out the odd group.",
+        "score would mislead. Split the items, or leave out the odd group.",
     ),
     Verdict.TOO_FEW_ITEMS: (
         "No scale: too few of the items work",

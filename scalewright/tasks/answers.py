@@ -17,6 +17,11 @@ Place: TypeAlias = Callable[[int], str]
 _MISSING, _UNKNOWN = -1, -2
 
 
+def marks(*shape: int) -> NDArray[np.float64]:
+    """Random whole numbers whose sums tell sets apart. At 37 bits, 65,000 add up exactly."""
+    return np.random.default_rng(0).integers(2**37, size=shape).astype(float)
+
+
 class UnknownAnswer(InputError):
     """A cell is neither a label, nor right or wrong, nor missing."""
 
@@ -112,10 +117,8 @@ class Answers:
         """Drop each respondent whose id and answers are both those of an earlier one."""
         if self.respondents.is_unique:
             return self
-        # Sums of random 40-bit integers are exact in floats, and tell sets of answers apart.
-        shape = len(self.items), len(self.labels or (0, 1))
-        marks = np.random.default_rng(0).integers(2**40, size=shape)[self.columns, self.values]
-        sums = np.bincount(self.rows, marks, len(self.respondents))
+        each = marks(len(self.items), len(self.labels or (0, 1)))[self.columns, self.values]
+        sums = np.bincount(self.rows, each, len(self.respondents))
         stays = ~pd.MultiIndex.from_arrays([self.respondents, sums]).duplicated()
         own = stays[self.rows]
         entries = (np.cumsum(stays) - 1)[self.rows[own]], self.columns[own], self.values[own]

@@ -45,10 +45,35 @@ def test_fifty_models_are_enough_but_not_five_nor_noise():
     assert "benchmark policy" in scalewright.build(KNOWN[:50]).explanation
 
 
+@pytest.mark.parametrize("changes", [{"benchmark": True, "min_slope": 1}, {"flat_below": 0.5}])
+def test_a_threshold_that_would_do_nothing_is_refused(changes):
+    with pytest.raises(InputError, match="to a benchmark"):
+        scalewright.Policy(**changes)
+
+
+def test_copies_of_five_models_are_five_models():
+    assert (
+        scalewright.build(pd.concat([KNOWN[:5]] * 10), policy="benchmark").verdict
+        == "too little data"
+    )
+
+
+def test_fifty_close_models_make_a_scale_and_a_quirk_is_not_passed_off_as_accuracy(nli):
+    arc, musr = (
+        pd.read_csv(nli.parent / f"models/{name}.csv.gz", index_col=0)
+        for name in ("arc_challenge", "musr")
+    )
+    best = arc.iloc[np.argsort(arc.mean(axis=1))[-50:]]
+    for answers, doubted in (best, False), (musr, True):
+        notes = scalewright.build(answers, policy="benchmark").scale.all_notes
+        assert any("θ is not the same as accuracy" in note for note in notes) == doubted
+
+
 def test_percentiles_are_ranks_among_the_models_and_say_so(bank):
     scores = bank.score(KNOWN)
     assert_allclose(scores["percentile"], 100 * scores["theta"].rank() / 201, atol=0.5)
     assert set(scores["among"]) == {"models"}
+    assert_allclose(scores["accuracy"], KNOWN.mean(axis=1))
     assert "among the 200 models" in bank.notes[0]
 
 
@@ -183,6 +208,8 @@ def test_an_answering_function_may_skip_but_not_talk_nonsense(bank):
     assert np.isnan(bank.adaptive_test(lambda item: None, max_items=1).score["theta"])
     with pytest.raises(InputError, match=r"answering function.*'maybe'"):
         bank.adaptive_test(lambda item: "maybe", max_items=1)
+    with pytest.raises(InputError, match="gave a Series"):
+        bank.adaptive_test(NEW.get, max_items=1)
     with pytest.raises(InputError, match="`se` must be"):
         bank.adaptive_test(bool, se=-1)
 

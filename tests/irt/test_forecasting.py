@@ -35,7 +35,7 @@ def test_a_rough_precision_still_waits_for_the_answers_that_a_build_needs():
     assert "is reached" in found.explanation
 
 
-@pytest.mark.parametrize("answers", [crowd(10, 20)[0], np.ones((100, 20)), crowd(100, 2)[0]])
+@pytest.mark.parametrize("answers", [crowd(10, 20)[0], np.ones((100, 20))])
 def test_with_too_little_to_go_on_there_is_no_number(answers):
     found = scalewright.forecast(answers)
     assert (found.more, found.more_for_a_scale) == (None, 200 - len(answers))
@@ -51,7 +51,14 @@ def test_the_neediest_label_decides():
     assert found.more == max(part.needs[0].more for part in found.sets.values())
 
 
-@pytest.mark.parametrize("precision", [0, -1, 2, np.nan])
+def test_a_set_that_is_too_short_for_a_scale_is_passed_over():
+    answers, key = crowd(300, 14)[0], dict(enumerate(["a"] * 12 + ["b"] * 2))
+    assert list(scalewright.forecast(answers, key=key, by="label").sets) == ["a"]
+    with pytest.raises(InputError, match="needs 10 items"):
+        scalewright.forecast(answers[:, :6])
+
+
+@pytest.mark.parametrize("precision", [0, -1, 2, np.nan, None])
 def test_an_impossible_precision_is_refused(precision):
     with pytest.raises(InputError, match="precision must be"):
         scalewright.forecast(crowd(50, 10)[0], precision)

@@ -6,6 +6,8 @@ from scipy.stats import norm
 
 import scalewright
 from scalewright import InputError
+from scalewright.irt.inputs import as_responses
+from scalewright.irt.likelihood import abilities
 from tests.support import LABELS, brute_force, crowd, labelled_crowd
 
 ANSWERS = crowd(800, 16)[0]
@@ -39,6 +41,12 @@ def test_scores_match_an_independent_posterior(scale):
     assert_allclose(scores["percentile_low"], 100 * norm.cdf(theta - 1.96 * se), atol=0.01)
     assert_allclose(scores["percentile_high"], 100 * norm.cdf(theta + 1.96 * se), atol=0.01)
     assert scores["missing"].tolist() == [int(row % 3 == 0) for row in range(50)]
+
+
+def test_a_steep_easy_item_does_not_distort_the_ceiling():
+    a, b, c = np.r_[14, np.full(50, 1.5)], np.r_[-3.5, np.linspace(-2, 2, 50)], np.zeros(51)
+    found = abilities(as_responses(np.ones((1, 51))), np.column_stack([a, -a * b, c]))
+    assert_allclose(found, brute_force(np.ones((1, 51)), a, b, c)[1:], atol=1e-4)
 
 
 @pytest.mark.parametrize("seed", range(5))

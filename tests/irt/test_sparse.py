@@ -13,7 +13,6 @@ import scalewright
 from scalewright import ConvergenceWarning, DesignWarning
 from scalewright.irt import responses, retention
 from scalewright.irt.item_fit import item_fit
-from scalewright.irt.priors import penalty
 from scalewright.irt.simulation import Flaw, simulate
 from tests.support import brute_force, crowd, only, with_gaps
 
@@ -31,11 +30,12 @@ def stated_penalty(a, b, c):
     """The priors as the manual gives them, with the typical values found by search."""
 
     def cost(typical):
-        inverse, difficulty = typical
+        inverse, difficulty, floor = typical
         slopes = np.sum((np.r_[a * inverse - 1, inverse] / 0.4) ** 2) + np.mean(a**2) / 2**2
-        return (slopes + np.sum((np.r_[a * (b - difficulty), difficulty] / 3) ** 2)) / 2
+        floors = np.sum(((np.r_[c, 0.15] - floor) / 0.08) ** 2) * c.any()
+        return (slopes + floors + np.sum((np.r_[a * (b - difficulty), difficulty] / 3) ** 2)) / 2
 
-    return minimize(cost, [1, 0]).fun - 4 * np.log(1 - c).sum()
+    return minimize(cost, [1, 0, 0]).fun
 
 
 @pytest.mark.parametrize("model", ["2PL", "3PL"])
@@ -45,11 +45,21 @@ def test_a_small_crowds_fit_is_the_mode_under_the_stated_priors(model):
     assert (fit.priors, fit.converged) == (True, True)
     assert "the median item has 60 answers" in fit.message
     best, rng = fit.items.to_numpy().T, np.random.default_rng(0)
-    assert penalty(fit.estimate.parameters).value == pytest.approx(stated_penalty(*best))
+    assert fit.estimate.point.penalty.value == pytest.approx(stated_penalty(*best))
     assert fit.log_likelihood == pytest.approx(brute_force(answers, *best)[0], abs=0.001)
     for move in rng.normal(0, 0.02, (4, 3, 8)) * [[1], [1], [model == "3PL"]]:
         near = np.maximum(best + move, [[-9], [-9], [0]])
         assert brute_force(answers, *near)[0] - stated_penalty(*near) < fit.estimate.point.objective
+
+
+def test_priors_leave_real_guessing_in_place():
+    floors = [scalewright.fit(crowd(190, 60, 0, c)[0], "3PL").items["c"].mean() for c in (0, 0.25)]
+    assert_allclose(floors, [0, 0.25], atol=0.06)
+
+
+def test_a_few_answers_from_each_of_many_people_get_priors():
+    fit = scalewright.fit(long_table(6000, 100, 4)[0])
+    assert (fit.priors, fit.items["a"].max() < 3.5) == (True, True)
 
 
 def test_dense_crowds_of_several_hundred_stay_plain_unless_told_otherwise():
@@ -144,12 +154,11 @@ def test_a_very_large_set_is_pruned_in_bulk_and_says_what_was_not_tested(monkeyp
 @pytest.mark.parametrize(("name", "each"), [("rte", 10), ("web_relevance", 6)])
 def test_real_sparse_crowds_are_too_little_data_and_are_told_what_would_do(nli, name, each):
     folder = nli.parent / "crowd-sparse"
-    labels = pd.read_csv(folder / f"{name}_labels.csv.gz")
-    labels = labels.merge(pd.read_csv(folder / f"{name}_gold.csv.gz"), on="task")
-    table = labels.rename(columns={"worker": "respondent", "task": "item"})
-    table["correct"] = table["label_x"] == table["label_y"]
-    build = scalewright.build(table)
+    key = scalewright.read_key(folder / f"{name}_gold.csv.gz")
+    answers = scalewright.read_responses(folder / f"{name}_labels.csv.gz", key)
+    build = scalewright.build(answers, key=key)
+    assert any("no gold label" in note for note in only(build).notes) == (name != "rte")
     assert (build.verdict, build.scale) == ("too little data", None)
     assert f"median item has {each} answers" in build.explanation
     assert f"have {200 - each} more respondents answer all" in build.explanation
-    assert scalewright.fit(table).converged
+    assert scalewright.fit(answers.graded(key)).converged

@@ -7,7 +7,7 @@ from annotations.actions.responses import upload_responses
 from scales.actions import systems
 from scales.models import Build
 from scalewright import Policy
-from tests.support import carried_out, file, leaderboard, publish, work
+from tests.support import carried_out, file, leaderboard, predictions, publish, work
 
 MODELS = leaderboard(60, 80)
 
@@ -29,6 +29,22 @@ def test_a_benchmark_is_built_reviewed_published_and_labelled(client, researcher
     assert "Percentile among models" in client.get(system.get_absolute_url()).text
     board = client.get(published.get_absolute_url()).text
     assert ("Median model" in board, "Median person" in board) == (True, False)
+
+
+def test_a_hidden_key_gives_whole_benchmark_accuracy_and_keeps_the_answers_private(
+    client, study, researcher, admin, finish
+):
+    upload_responses(study, file(leaderboard(60, 36).to_csv()), actor=researcher)
+    build = finish(study, by_label=False, policy=Policy(benchmark=True))
+    published = publish(build, admin, hidden=True)
+    scale = published.load()
+    assert len(scale.items) < len(scale.asked) == len(scale.short_form(36).items) == 36
+    (system,) = systems.submit(
+        published, file(predictions(scale, 9).to_csv()), systems.Tags(), actor=admin
+    )
+    assert system.headline["accuracy"] == 27 / 36
+    assert scale.bank.answers not in client.get(f"/api/scales/{published.pk}").text
+    assert client.get(f"/api/scales/{published.pk}/file").status_code != 200
 
 
 def test_annotators_are_never_made_into_a_benchmark(study, finish):

@@ -49,6 +49,8 @@ def build(
     with output.progress() as report:
         report(f"Reading {responses.name}")
         answers, gold = reading.read(responses, key, label, cells, exclude)
+        if policy == Kind.DEFAULT and len(answers.items) > max(len(answers.respondents), 200):
+            typer.echo("If these respondents are models, use --policy benchmark.", err=True)
         result = scalewright.build(
             answers,
             key=gold,
