@@ -13,9 +13,9 @@ from scales.models import Build
 from scales.views import builds as pages
 from scales.views import find_build
 from scalewright import Policy
-from scalewright.irt.building import ShortTests
 from scalewright.irt.factors import Structure
 from scalewright.irt.records import ItemRecord, Overrule, Removal
+from scalewright.irt.short_forms import ShortTests
 from scalewright.report.builds import SubsetSummary, summaries
 from scalewright.report.comparison import Comparison, compare
 

@@ -10,7 +10,6 @@ import pandas as pd
 from scalewright.errors import InputError, some_of
 from scalewright.irt.bank import Bank
 from scalewright.irt.factors import Structure, Unexplorable, explore
-from scalewright.irt.holdout import HeldOut
 from scalewright.irt.inputs import ResponsesLike, as_given
 from scalewright.irt.policy import Policy
 from scalewright.irt.records import Fate, Progress, Round, Subset, Verdict, number
@@ -18,6 +17,7 @@ from scalewright.irt.responses import ItemId, Responses, item_id
 from scalewright.irt.retention import RetentionLoop
 from scalewright.irt.rules import EXCLUDED, FEW_ANSWERS
 from scalewright.irt.scale import Scale, VoteCounts
+from scalewright.irt.short_forms import ShortTests, try_short_tests
 from scalewright.irt.splitting import WHOLE, check_split, find, split, without_keyless
 from scalewright.irt.subscale import ScaleItem, Subscale
 from scalewright.tasks.answers import Answers
@@ -25,15 +25,6 @@ from scalewright.tasks.key import Key, KeyLike
 
 EXPLORING = "Looking for factors"
 _REMOVED = ["reason", "round", "statistic", "threshold", "p", "subset", "explanation"]
-
-
-@dataclass(frozen=True)
-class ShortTests:
-    """What a benchmark's short form, and an adaptive test of the same length, can do."""
-
-    items: list[ItemId]
-    form: HeldOut
-    adaptive: HeldOut
 
 
 @dataclass(frozen=True, repr=False)
@@ -177,7 +168,7 @@ def build(
     if scale and policy.benchmark:
         scale = _with_bank(scale, subsets[WHOLE], data, key)
         on_progress(Progress(WHOLE, "Trying short tests on held-out models"))
-        short_tests = _short_tests(scale)
+        short_tests = try_short_tests(scale)
     return Build(name, policy, key, subsets, scale, votes, structure, short_tests)
 
 
@@ -187,14 +178,6 @@ def _with_bank(scale: Scale, subset: Subset, data: Responses, key: Key | None) -
     whole = data.take_items(~data.items.isin(unused) | data.items.isin(scale.controls))
     bank = Bank.of(whole)
     return replace(scale, bank=bank, key=key and key.only(bank.items)) if bank else scale
-
-
-def _short_tests(scale: Scale) -> ShortTests | None:
-    if scale.bank is None:
-        return None
-    form = scale.short_form(min(100, len(scale.bank.items) // 4))
-    adaptive = scale.adaptive_error(se=0, max_items=form.size)
-    return ShortTests(form.items.index.tolist(), form.held_out, adaptive)
 
 
 def _structure(

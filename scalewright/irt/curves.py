@@ -88,11 +88,6 @@ class Grid:
             interpolation=chebvander(self.theta / limit, degree) @ to_series,
         )
 
-    def suits(self, information: Floats, steepest: float) -> bool:
-        enough = len(self.design) >= NODES_PER_SLOPE * self.theta[-1] * steepest
-        fine = (self.spacing <= 1.1 * needed_spacing(information)).all()
-        return bool(fine and (self.interpolation is None or enough))
-
     def refine(self, smooth: Floats) -> Floats:
         """From values on the nodes to values on the fine nodes, along the first axis."""
         return smooth if self.interpolation is None else self.interpolation @ smooth
@@ -148,6 +143,14 @@ class Curves:
     @classmethod
     def rough(cls, parameters: Floats, limit: float = 6.0) -> "Curves":
         return cls(parameters, Grid.resolving(np.zeros(parameters.shape[1] - 2), limit))
+
+    def are_resolved(self, information: Floats) -> bool:
+        """Whether the grid still suits these curves, and posteriors with this information."""
+        grid = self.grid
+        return bool((grid.spacing <= 1.1 * needed_spacing(information)).all()) and (
+            grid.interpolation is None
+            or len(grid.design) >= NODES_PER_SLOPE * grid.theta[-1] * self.steepest
+        )
 
     def unthinned(self) -> "Curves":
         """For ratios of probabilities, which grow too fast to be interpolated."""

@@ -95,7 +95,7 @@ def estimate(
             floors = np.where(constraints.free[:, FLOOR], STARTING_FLOOR, fixed_floors)
             start = _starting_values(responses, constraints, floors)
         chosen, hasty = replace(constraints, priors=why), may_add_priors and not why
-        start = start.clip(*chosen.bounds)
+        start = start.clip(*chosen.bounds) if why else start
         return maximise(responses, chosen, start, max_iterations=max_iterations, hasty=hasty)
 
     why = constraints.priors
@@ -182,7 +182,7 @@ def maximise(
             break  # the data cannot carry this model, and more steps would only take time
         # No grid is fine enough for a step function, so a runaway keeps the one it has.
         curves, needed = point.curves, share * peak_information(responses, point.curves)
-        if not lost and not curves.grid.suits(needed, curves.steepest):
+        if not lost and not curves.are_resolved(needed):
             point = at(point.parameters, grid_for(responses, curves, share=share))
 
     # θ and −θ fit equally well. Each item with a clear slope has one vote on which is ability.

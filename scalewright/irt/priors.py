@@ -77,7 +77,9 @@ def indifference(parameters: Floats, cost: Penalty) -> Floats:
 
 def why_needed(responses: Responses, free_floors: bool) -> str:
     """Empty if plain maximum likelihood is worth trying."""
-    if (typical := np.median(responses.answers_per_item)) < PLAIN_FROM:
+    complete = responses.seen is None
+    typical = responses.n_respondents if complete else np.median(responses.answers_per_item)
+    if typical < PLAIN_FROM:
         return f"the median item has {typical:.0f} answers, and plain estimates need {PLAIN_FROM}"
     if not responses.is_sparse:
         return ""

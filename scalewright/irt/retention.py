@@ -9,17 +9,15 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import chdtrc, xlogy
 
-from scalewright.errors import count
-from scalewright.irt import rules, summary
+from scalewright.irt import refusals, rules, summary
 from scalewright.irt.constraints import Constraints
 from scalewright.irt.curves import FLOOR
 from scalewright.irt.dimensionality import Dimensionality, dimensionality
 from scalewright.irt.estimation import Estimate, estimate
 from scalewright.irt.forecasting import provisional_fit
 from scalewright.irt.guessing import guessing_tests
-from scalewright.irt.outlook import PRECISIONS, outlook, what_is_needed
+from scalewright.irt.outlook import PRECISIONS, outlook
 from scalewright.irt.policy import Policy
 from scalewright.irt.priors import FOR_BENCHMARKS
 from scalewright.irt.records import (
@@ -36,14 +34,7 @@ from scalewright.tasks.answers import Answers
 
 # Beyond this, a round cannot test every pair, nor a build take a round for every bad item.
 MAX_ITEMS = 2000
-# In log-likelihood over unrelated items. Fitting pure noise gains about 1.
-MIN_GAIN_PER_ITEM = 2.0
 COMPARING, JUDGING = "Comparing one factor with two", "Judging the whole"
-
-
-class _Refusal(Exception):
-    def __init__(self, verdict: Verdict, explanation: str) -> None:
-        self.verdict, self.explanation = verdict, explanation
 
 
 class RetentionLoop:
@@ -79,16 +70,16 @@ class RetentionLoop:
             else:
                 full = self._with_free_floors(plain)
                 record.dimensionality_before = self._dimensionality(plain, full)
-                _require_one_factor(record.dimensionality_before, "The items")
+                refusals.require_one_factor(record.dimensionality_before, "The items")
                 fit = self._prune(self._choose_floors(plain, full))
             if not fit.converged:
-                raise _Refusal(Verdict.NOT_CONVERGED, fit.outcome())
+                raise refusals.Refusal(Verdict.NOT_CONVERGED, fit.outcome())
             record.dimensionality_after = record.dimensionality_before
             if len(record.rounds) > 1 and not self.in_bulk:
                 plain = fit if fit.point.curves.is_logistic else self._fit_afresh(fit.responses)
                 record.dimensionality_after = self._dimensionality(plain)
-                _require_one_factor(record.dimensionality_after, "The surviving items")
-        except _Refusal as refusal:
+                refusals.require_one_factor(record.dimensionality_after, "The surviving items")
+        except refusals.Refusal as refusal:
             record.verdict, record.explanation = refusal.verdict, refusal.explanation
         else:
             record.explanation = (
@@ -107,13 +98,7 @@ class RetentionLoop:
 
     def _examine(self, fit: Estimate) -> rules.Examination:
         self.latest = rules.Examination(fit, self.policy, self.keep, self.in_bulk)
-        # A few dozen models gain little on any one item, but their totals still tell them apart.
-        if not (_beats_noise(fit) or (self.policy.benchmark and _totals_differ(fit.responses))):
-            raise _Refusal(
-                Verdict.TOO_FEW_ITEMS,
-                "The items show no ability in common: their answers go together little more than "
-                "chance would have them.",
-            )
+        refusals.require_an_ability(fit, self.policy)
         return self.latest
 
     def _set_aside(self, responses: Responses) -> Responses:
@@ -122,36 +107,15 @@ class RetentionLoop:
         left = responses.n_items - len(record.removals)
         thin = sum(removal.reason == rules.FEW_ANSWERS for removal in record.removals)
         if left < policy.min_items and thin and (left + thin >= policy.min_items or not left):
-            raise self._too_little(responses.take_items(~responses.items.isin(self.excluded)), left)
-        self._require_items(left)
-        if policy.benchmark and (n := responses.n_distinct) < policy.min_models / 2:
-            why = f"Only {n} models differ in their answers, and a scale needs {policy.min_models}."
-            raise _Refusal(Verdict.TOO_LITTLE_DATA, why)
+            wanted = responses.take_items(~responses.items.isin(self.excluded))
+            fit = None if policy.benchmark else provisional_fit(wanted)
+            record.outlook = outlook(wanted, fit, policy.needed_answers, PRECISIONS)
+            raise refusals.too_little_data(record.outlook, left, policy)
+        refusals.require_items(left, policy)
+        refusals.require_different_models(responses, policy)
         self.in_bulk |= left > MAX_ITEMS
         gone = [removal.item for removal in record.removals]
         return responses.take_items(~responses.items.isin(gone))
-
-    def _too_little(self, responses: Responses, enough: int) -> _Refusal:
-        policy, needed = self.policy, self.policy.needed_answers
-        fit = None if policy.benchmark else provisional_fit(responses)
-        found = self.record.outlook = outlook(responses, fit, needed, PRECISIONS)
-        why = (
-            f"A scale needs {policy.min_items} items with {needed:,} answers each "
-            f"({policy.settled_from:,} are better). There are {enough}, from "
-            f"{count(found.respondents, 'respondent')}. "
-            f"{what_is_needed(found, needed, policy.min_items)}"
-        )
-        # Hundreds of items that everyone answered, yet few respondents: that is a leaderboard.
-        if not policy.benchmark and responses.n_items > 200 and not responses.is_sparse:
-            why += (
-                f" If the respondents are models, the benchmark policy takes {policy.min_models}."
-            )
-        return _Refusal(Verdict.TOO_LITTLE_DATA, why)
-
-    def _require_items(self, left: int) -> None:
-        if left < self.policy.min_items:
-            why = f"A scale needs {self.policy.min_items} sound items, and at most {left} are left."
-            raise _Refusal(Verdict.TOO_FEW_ITEMS, why)
 
     def _fit_afresh(
         self, responses: Responses, free_floors: bool = False, floor: float = 0
@@ -236,7 +200,7 @@ class RetentionLoop:
             stays = ~fit.responses.items.isin([removal.item for removal in removals])
             self.record.removals += removals
             self.removed += summary.removed_items(examination, np.flatnonzero(~stays))
-            self._require_items(int(stays.sum()))
+            refusals.require_items(int(stays.sum()), self.policy)
             responses = fit.responses.take_items(stays).without_absentees()
             # A solution that one item has taken over is no place to start from.
             start = None if fit.runaways.any() else fit.parameters[stays]
@@ -249,28 +213,3 @@ def _outcome(removals: list[Removal]) -> str:
     if len(removals) == 1:
         return f"removed '{removals[0].item}' ({removals[0].reason})"
     return f"removed {len(removals):,} items" if removals else "no item fails"
-
-
-def _beats_noise(fit: Estimate) -> bool:
-    """Pruning noise would end with a few items that go together by chance."""
-    right, answers = fit.responses.right_per_item, fit.responses.answers_per_item
-    unrelated = xlogy(right, right / answers) + xlogy(answers - right, 1 - right / answers)
-    return bool(fit.log_likelihood - unrelated.sum() >= MIN_GAIN_PER_ITEM * fit.responses.n_items)
-
-
-def _totals_differ(responses: Responses) -> bool:
-    """By more than they would on unrelated items, at p < 0.0001."""
-    share = responses.right_per_item / responses.answers_per_item
-    surplus = responses.right_per_respondent - responses.sum_over_answered(share)
-    statistic = np.sum(surplus**2 / responses.sum_over_answered(share * (1 - share)))
-    return bool(chdtrc(responses.n_respondents, statistic) < 1e-4)
-
-
-def _require_one_factor(result: Dimensionality, subject: str) -> None:
-    if result.multidimensional:
-        raise _Refusal(
-            Verdict.MULTIDIMENSIONAL,
-            f"{subject} measure more than one ability: two factors beat one by "
-            f"{result.bic_one - result.bic_two:,.0f} on BIC, and the first eigenvalue is only "
-            f"{result.ratio:.1f} times the second.",
-        )

@@ -11,7 +11,7 @@ from scalewright.irt.accuracy import Leaderboard
 from scalewright.irt.bank import FEWEST_MODELS, NEARLY_ALL, Bank
 from scalewright.irt.holdout import HeldOut, held_out
 from scalewright.irt.inputs import ResponsesLike
-from scalewright.irt.responses import Ints, Mask, Responses
+from scalewright.irt.responses import Ints, ItemId, Mask, Responses
 from scalewright.irt.scale import Scale
 from scalewright.irt.scoring import Scores
 
@@ -88,3 +88,20 @@ def with_accuracy(found: Scores, data: Responses, scale: Scale, trial: HeldOut) 
         | {"accuracy": predicted.accuracy, "accuracy_low": low, "accuracy_high": high}
         | {name: np.full(len(low), error) for name, error in errors.items()}
     )
+
+
+@dataclass(frozen=True)
+class ShortTests:
+    """What a benchmark's short form, and an adaptive test of the same length, can do."""
+
+    items: list[ItemId]
+    form: HeldOut
+    adaptive: HeldOut
+
+
+def try_short_tests(scale: Scale) -> ShortTests | None:
+    if scale.bank is None:
+        return None
+    form = scale.short_form(min(100, len(scale.bank.items) // 4))
+    adaptive = scale.adaptive_error(se=0, max_items=form.size)
+    return ShortTests(form.items.index.tolist(), form.held_out, adaptive)
