@@ -1,14 +1,17 @@
 from django.contrib.auth.views import LoginView, LogoutView
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from annotations.actions.studies import MOVES
 from annotations.views import (
     accounts,
     annotating,
     annotators,
+    board,
+    channels,
     entering,
     exports,
     items,
+    paying,
     studies,
     uploads,
 )
@@ -16,7 +19,16 @@ from annotations.views import (
 sign_in = LoginView.as_view(template_name="annotations/sign_in.html")
 annotate = path("annotate/<slug:token>/", annotating.annotate, name="annotate")
 
-study = [
+channel = [
+    path("", channels.detail, name="channel"),
+    path("edit/", channels.edit, name="edit-channel"),
+    path("move/", channels.move, name="move-channel"),
+    path("links/", channels.personal_links, name="personal-links"),
+    path("decide/", paying.decide, name="decide-pay"),
+    path("payouts/", paying.make_payout, name="make-payout"),
+    path("payouts/<int:payout_id>/", paying.payout, name="payout"),
+]
+study: list[URLPattern | URLResolver] = [
     path("", studies.detail, name="study"),
     path("live/", studies.live, name="dashboard"),
     path("history/", studies.history, name="history"),
@@ -36,6 +48,10 @@ study = [
     path("annotators/", annotators.index, name="annotators"),
     path("annotators/<int:person_id>/", annotators.detail, name="annotator"),
     path("annotators/<int:person_id>/erase/", annotators.erase, name="erase"),
+    path("recruit/", channels.index, name="recruit"),
+    path("recruit/<int:channel_id>/", include(channel)),
+    path("recruit/new/<slug:kind>/", channels.create, name="new-channel"),
+    path("recruit/blocks/", paying.blocks, name="blocks"),
     path("responses/", studies.upload_responses, name="upload-responses"),
     path("responses/<int:upload_id>/remove/", studies.remove_upload, name="remove-upload"),
     path("export/", exports.export, name="export"),
@@ -45,6 +61,12 @@ study = [
 urlpatterns = [
     annotate,
     path("join/<slug:token>/", entering.join, name="join"),
+    path("enter/<slug:token>/", entering.enter, name="enter"),
+    path("board/", board.index, name="board"),
+    path("board/work/", board.work, name="work"),
+    path("board/work/<int:assignment_id>/return/", board.give_back, name="give-back"),
+    path("prolific/", channels.prolific_token, name="prolific-token"),
+    path("sign-up/", board.sign_up, name="sign-up"),
     path("sign-in/", sign_in, name="sign-in"),
     path("sign-in/<int:user_id>/<slug:token>/", accounts.sign_in_by_link, name="sign-in-link"),
     path("sign-out/", LogoutView.as_view(), name="sign-out"),

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sized
 
-from annotations.models import Participant, Study
+from annotations.models import Board, Participant, Prolific, Study
 from annotations.models.studies import STUDY_RULES
 from scalewright.errors import count
 from scalewright.tasks.items import Role
@@ -14,12 +14,24 @@ def screening(study: Study, sources: Mapping[str, int], left_out: Mapping[str, S
     """Rules and counts alone: nothing here names a person or a check."""
     lines = []
     if n := sources.get(Source.LINK):
-        lines += [f"{n:,} answered on this site.", *_rules(study)]
+        lines += [f"{n:,} answered on this site.", *_recruiting(study), *_rules(study)]
     if n := sources.get(Source.UPLOAD):
         lines.append(f"{n:,} answered elsewhere, under screening that this site did not see.")
     if n := sources.get(Source.SIMULATED):
         lines.append(f"{n:,} are simulated, and not people.")
     return lines + [f"Left out: {len(names):,} ({why})." for why, names in left_out.items()]
+
+
+def _recruiting(study: Study) -> list[str]:
+    lines = []
+    for model, name in (Board, "its task board"), (Prolific, "Prolific"):
+        for paid in model.objects.filter(study=study).exclude(participants=None):
+            newcomers = ", or were newcomers" * (isinstance(paid, Board) and paid.admits_newcomers)
+            lines.append(
+                f"Those from {name} had an approval rate there of {paid.needed_rate}% or more, "
+                f"with {paid.min_approved:,} approved{newcomers}."
+            )
+    return list(dict.fromkeys(lines))
 
 
 def _rules(study: Study) -> list[str]:

@@ -48,6 +48,8 @@ function show(page) {
   if ($("#shortcuts")) $("#shortcuts").checked = root.contains("keys");
   $("h1").focus(); // so that a screen reader starts on the new item
   shownAt = performance.now();
+  // Only just after finishing: someone who comes back later may have come to withdraw.
+  if (window === window.top && $("#stage[data-live] [data-onwards]")) location.assign($("[data-onwards]").href);
 }
 
 addEventListener("submit", async (event) => {

@@ -12,4 +12,5 @@ from scalewright_site.settings import DATABASES, HOME  # noqa: E402
 if "sqlite" in DATABASES["default"]["ENGINE"]:
     # In memory, SQLite would not lock between threads the way it does on disk.
     DATABASES["default"]["TEST"] = {"NAME": HOME / "test.sqlite3"}
+PROLIFIC_API = "fake://only/"  # no test may reach the real one, and this cannot be requested
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

@@ -9,8 +9,9 @@ import pandas as pd
 from django.db import connection
 from scipy.special import expit, logsumexp
 
-from annotations.actions import annotating, entering, studies
+from annotations.actions import annotating, channels, entering, studies
 from annotations.actions.items import Reading, upload_items
+from annotations.actions.recruiting import recruiter_of
 from annotations.models import Study
 from annotations.models.items import current_key
 from scales.actions import publishing
@@ -130,6 +131,17 @@ def work(person, wrong=(), most=None, label=None, **signs):
         assert annotating.answer(seat, seat.position, chosen, **signs)
     person.refresh_from_db()
     return person
+
+
+def on_the_board(study, **settings):
+    settings = {"reward": "1.10", "budget": "100"} | settings
+    board = channels.create_channel(study, "board", settings, actor=study.owner)
+    channels.move_channel(board, "start", actor=study.owner)
+    return study.channels.get(pk=board.pk).specific
+
+
+def accept(board, worker):
+    return channels.enter(board, recruiter_of(board).recognise({}, worker))
 
 
 def import_items(client, study, upload, **changes):

@@ -1,8 +1,11 @@
 """Every change of state. An action checks permission, runs in a transaction and leaves a record."""
 
-from typing import TypeVar
+import secrets
+from collections.abc import Collection, Mapping
+from typing import Any, TypeVar
 
-from django.core.exceptions import PermissionDenied
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.db import models
 
 from annotations.models import AuditEntry, Study, User
 from scalewright import InputError
@@ -11,6 +14,7 @@ from scalewright.errors import is_storable
 T = TypeVar("T")
 
 MAX_NOTE = 2000
+CODE_LETTERS = "ACDEFHJKMNPRTUVWXY3479"  # none is easily misread as another
 
 
 class Refused(InputError):
@@ -52,6 +56,31 @@ def storable(value: T, name: str) -> T:
     if not is_storable(value):
         raise Refused(f"The {name} has a NUL, or half of a character.")
     return value
+
+
+def set_checked(
+    row: models.Model, values: Mapping[str, Any], exclude: Collection[str] = ()
+) -> None:
+    """Give a row these values, or refuse them by name."""
+    for name, value in values.items():
+        field = row._meta.get_field(name)
+        if value is None and not field.null:
+            raise Refused(f"{name}: This cannot be null.")
+        if isinstance(value, str):
+            value = storable(value, name).replace("\r\n", "\n").strip()
+            # Django checks a long text's length only in forms.
+            if isinstance(field, models.TextField) and len(value) > (most := field.max_length or 0):
+                raise Refused(f"{name}: Keep this under {most:,} characters.")
+        setattr(row, name, value)
+    try:
+        row.full_clean(exclude)
+    except ValidationError as error:
+        problems = (f"{name}: {' '.join(texts)}" for name, texts in error.message_dict.items())
+        raise Refused(" ".join(problems)) from error
+
+
+def new_code() -> str:
+    return "".join(secrets.choice(CODE_LETTERS) for _ in range(8))
 
 
 def note(text: str, name: str, *, required: bool = True) -> str:

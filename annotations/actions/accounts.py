@@ -1,15 +1,18 @@
 """Accounts start without a password, and are first entered through a one-time link."""
 
 import secrets
+from typing import Any
 
 from django.contrib.auth.hashers import make_password
 from django.contrib.auth.tokens import PasswordResetTokenGenerator
-from django.core.exceptions import ValidationError
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.db import IntegrityError, transaction
 from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
 from annotations.actions import Refused, note, require_admin
+from annotations.actions.recruiting.board import live_boards
 from annotations.models import ApiToken, User
 
 
@@ -45,6 +48,8 @@ def ensure_account(username: str, role: str | None = None) -> User:
         User._meta.get_field("username").clean(username, None)
     except ValidationError as error:
         raise Refused(" ".join(error.messages)) from error
+    if role and User.objects.filter(username__iexact=username, is_invited=False).exists():
+        raise Refused(f"Anyone could have signed up as '{username}'. Invite another name.")
     user, _ = User.objects.update_or_create(
         username__iexact=username,
         defaults={"role": role} if role else {},
@@ -65,6 +70,24 @@ def invite(username: str, role: str, *, actor: User) -> User:
     return ensure_account(username, role)
 
 
+def sign_up(username: str, password: str, country: str, pay_to: str) -> User:
+    """Make an account for the task board."""
+    if not live_boards():
+        raise Refused("Signing up is open only while the task board has a study.")
+    profile: dict[str, Any] = {"country": country, "pay_to": pay_to, "is_invited": False}
+    try:
+        with transaction.atomic():
+            return User.objects.create_user(username, password=password, **profile)
+    except IntegrityError as error:
+        raise Refused("That name has just been taken.") from error
+
+
+def set_profile(country: str, pay_to: str, *, actor: User) -> None:
+    """The first country declared stands, or people would try one after another."""
+    actor.country, actor.pay_to = actor.country or country, pay_to
+    actor.save(update_fields=["country", "pay_to"])
+
+
 def first_admin() -> User | None:
     """An admin to offer a link to, as long as no admin has signed in yet."""
     admins = User.objects.filter(Q(role=User.Role.ADMIN) | Q(is_superuser=True))
@@ -77,6 +100,8 @@ def first_admin() -> User | None:
 
 def create_token(name: str, *, actor: User) -> str:
     """Make an API token that acts as `actor`. The secret returned cannot be had again."""
+    if not actor.is_invited:
+        raise PermissionDenied
     secret = f"sw_{secrets.token_urlsafe(32)}"
     actor.tokens.create(name=note(name, "name"), digest=ApiToken.digest_of(secret))
     return secret

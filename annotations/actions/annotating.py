@@ -5,7 +5,6 @@ having the ORM compose them would cost more than all the rest of the request.
 """
 
 import json
-import secrets
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
@@ -13,9 +12,10 @@ from typing import Any
 from django.db import connection, transaction
 from django.utils import timezone
 
-from annotations.actions import Refused, lock, note
+from annotations.actions import Refused, lock, new_code, note
+from annotations.actions.marking import has_failed_checks, mark_screening
 from annotations.actions.places import RELEASED
-from annotations.analysis.standing import fails_checks
+from annotations.actions.recruiting import recruiter_of
 from annotations.models import Answer, Item, Participant, Report, Study
 from annotations.models.items import current_key
 from scalewright.tasks.items import Role
@@ -25,7 +25,6 @@ State = Participant.State
 
 LONGEST_ITEM = 120  # seconds; a longer pause is a break, and says nothing of someone's pace
 USUAL_SECONDS = 10
-CODE_LETTERS = "ACDEFHJKMNPRTUVWXY3479"  # none is easily misread as another
 
 _SEAT = """
     SELECT p.id, p.study_id, p.source, p.state, p.position, p.practice_end, p.screening_end,
@@ -145,20 +144,6 @@ def answer(
     return True
 
 
-def _marks(participant: Participant, role: Role) -> list[bool]:
-    study, gold = participant.study, current_key(participant.study).gold
-    given = participant.answers.filter(item__role=role, item__excluded="")
-    pairs = given.values_list("value", "item__name")
-    return [study.item_kind.is_right(value, gold[name]) for value, name in pairs]
-
-
-def mark_screening(participant: Participant) -> tuple[bool, str]:
-    """Whether they pass, and their score."""
-    marks = _marks(participant, Role.SCREENING)
-    needed = participant.study.screening_pass or len(marks)
-    return sum(marks) >= needed, f"{sum(marks)} of {len(marks)} right"
-
-
 def _conclude(participant: Participant, ends_screening: bool) -> str:
     """Mark the screening test or finish the study, in the transaction of its last answer."""
     changes: dict[str, Any] = {}
@@ -167,14 +152,15 @@ def _conclude(participant: Participant, ends_screening: bool) -> str:
         if not passed:
             changes |= {"state": State.SCREENED_OUT, **RELEASED}
     else:
-        code = "".join(secrets.choice(CODE_LETTERS) for _ in range(8))
-        changes |= {"state": State.FINISHED, "finished_at": timezone.now(), "code": code}
+        changes |= {"state": State.FINISHED, "finished_at": timezone.now(), "code": new_code()}
         # Only now, since stopping someone sooner would show them which items are checks.
-        failed = _marks(participant, Role.CHECK).count(False)
-        if not participant.decision and fails_checks(participant.study, failed):
+        if not participant.decision and has_failed_checks(participant):
             changes |= RELEASED
     Participant.objects.filter(pk=participant.pk).update(**changes)
-    return str(changes.get("state", participant.state))
+    participant.state = changes.get("state", participant.state)
+    if participant.channel and "state" in changes:
+        recruiter_of(participant.channel).concluded(participant)
+    return str(participant.state)
 
 
 def look(seat: Seat) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from django.db import connection, transaction
 
 from annotations.actions import Refused, audit, lock_study, note, places
-from annotations.models import AuditEntry, Participant, Study, User
+from annotations.models import AuditEntry, Invitation, Participant, Study, User
 from scalewright.errors import count, some_of
 
 State = Participant.State
@@ -18,9 +18,9 @@ def decide(study: Study, ids: Collection[int], *, include: bool, reason: str, ac
     people = list(study.annotators.filter(pk__in=ids))
     if not people or len(people) < len(set(ids)):
         raise Refused("Choose annotators of this study.")
-    barred = (State.WITHDRAWN, State.INELIGIBLE, State.SCREENED_OUT)
+    barred = (State.WITHDRAWN, State.INELIGIBLE, State.SCREENED_OUT, State.RETURNED)
     if include and (out := [person for person in people if person.state in barred]):
-        raise Refused(f"{some_of(out)} withdrew or never got past screening, so cannot count.")
+        raise Refused(f"{some_of(out)} left, or never got past screening, so cannot count.")
     decision = Participant.Decision.INCLUDE if include else Participant.Decision.EXCLUDE
     study.annotators.filter(pk__in=ids).update(decision=decision, reason=reason)
     places.settle(study)
@@ -39,6 +39,9 @@ def erase(participant: Participant, *, actor: User) -> str:
     row = study.annotators.filter(pk=participant.pk)
     # Locking the row first stops an answer from arriving halfway through.
     if row.select_for_update().first() and row.delete():
+        Invitation.objects.filter(
+            channel=participant.channel_id or 0, name=participant.external_id
+        ).delete()
         audit(study, actor, "annotator.erased", done)
         transaction.on_commit(_empty_the_log, robust=True)
     return done

@@ -1,5 +1,6 @@
 """How someone gets into a study: consent, the entry rules, and a place."""
 
+import re
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -12,12 +13,22 @@ from annotations.actions import Refused, lock, lock_study, places
 from annotations.actions.studies import obstacle
 from annotations.analysis.tally import Tally
 from annotations.dealing import Deck
-from annotations.models import Participant, Study, User
+from annotations.models import Channel, Participant, Study, User
 from annotations.models.studies import new_token
 
 State = Participant.State
 
 FULL = "This study is full. A place may come free if you try again later."
+
+
+# Strict, so that a placeholder such as {{%ID%}}, left in a link, does not make everyone one person.
+PARTICIPANT_ID = re.compile(r"^[\w.@+-]{1,200}\Z", re.ASCII)
+ID_RULE = "An ID has only the letters A to Z, digits and . @ + - _, and no spaces."
+
+
+def sound_id(text: object) -> str:
+    """Blank unless it can be an ID."""
+    return text.strip() if isinstance(text, str) and PARTICIPANT_ID.match(text.strip()) else ""
 
 
 class NoEntry(Refused):
@@ -33,6 +44,10 @@ class Arrival:
     user: User | None = None
     country: str = ""
     approval_rate: float | None = None
+    channel: Channel | None = None
+    reference: str = ""  # the channel's own name for this visit
+    is_verified: bool = False  # they are who they say, and have not merely guessed an ID
+    is_vetted: bool = False  # the channel has seen to their country and approval rate
 
     def token(self, study: Study) -> str:
         if self.external_id or self.user or not self.visit:
@@ -77,6 +92,7 @@ def join(study: Study, arrival: Arrival | None = None) -> Participant:
         token=arrival.token(study),
         external_id=arrival.external_id,
         user=None if arrival.external_id else arrival.user,
+        channel=arrival.channel,
         country=arrival.country,
         approval_rate=arrival.approval_rate,
     )
@@ -117,7 +133,7 @@ def join_preview(study: Study, arrival: Arrival | None, *, actor: User) -> Parti
 
 
 def _meets_rules(participant: Participant, arrival: Arrival | None) -> bool:
-    participant.detail = unmet = _unmet_rule(participant.study, arrival) if arrival else ""
+    participant.detail = unmet = unmet_rule(participant.study, arrival) if arrival else ""
     participant.state = State.INELIGIBLE if unmet else State.WORKING
     participant.seen_at = timezone.now()
     return not unmet
@@ -130,16 +146,17 @@ def _deal(participant: Participant, deck: Deck, place: int) -> None:
     participant.screening_end = len(practice) + len(screening)
 
 
-def _unmet_rule(study: Study, arrival: Arrival) -> str:
-    if study.countries and arrival.country not in study.countries:
+def unmet_rule(study: Study, arrival: Arrival) -> str:
+    if not arrival.is_vetted and study.countries and arrival.country not in study.countries:
         return (
             f"declared the country {arrival.country}" if arrival.country else "declared no country"
         )
-    if study.min_approval_rate and (arrival.approval_rate or 0) < study.min_approval_rate:
+    if not arrival.is_vetted and (arrival.approval_rate or 0) < (study.min_approval_rate or 0):
         return f"declared an approval rate of {arrival.approval_rate or 0:g}%"
     if not study.has_study_rules:
         return ""
-    if not arrival.external_id:  # they were turned away before there was such a rule
+    # They were turned away before there was such a rule.
+    if not (arrival.external_id or arrival.is_verified):
         return "gave no ID"
     earlier = Participant.objects.filter(arrival.same_person())
     earlier = earlier.exclude(source=Participant.Source.LINK, place=None)  # turned away there

@@ -60,7 +60,7 @@ def run(job_id: int, work: Callable[[Run], None]) -> None:
     ):
         return
     this = Run(job_id, attempt + 1)
-    stop = _repeat(this.write, HEARTBEAT)
+    stop = repeat(this.write, HEARTBEAT)
     try:
         work(this)
         this.write(state=Job.State.DONE, step="")
@@ -89,12 +89,7 @@ def resend_lost_jobs() -> None:
             _send(job)
 
 
-def watch_for_lost_jobs() -> None:
-    """Each worker calls this as it starts."""
-    _repeat(resend_lost_jobs, HEARTBEAT)
-
-
-def _repeat(action: Callable[[], object], every: timedelta) -> threading.Event:
+def repeat(action: Callable[[], object], every: timedelta) -> threading.Event:
     """Call `action` in a thread of its own until the returned event is set."""
     stop = threading.Event()
 

@@ -7,8 +7,9 @@ from django.db.models import F
 from django.utils import timezone
 
 from annotations.actions import lock, places
-from annotations.actions.annotating import mark_screening
 from annotations.actions.entering import Arrival, NoEntry, admit
+from annotations.actions.marking import mark_screening
+from annotations.actions.recruiting import recruiter_of
 from annotations.dealing import Deck
 from annotations.models import Participant
 
@@ -23,6 +24,9 @@ def come_back(participant: Participant) -> None:
     deck = Deck(lock(participant.study_id))
     row = deck.study.annotators.filter(pk=participant.pk, state__in=MAY_RETURN)
     if (person := row.exclude(decision=Participant.Decision.EXCLUDE).first()) is None:
+        return
+    is_final = person.channel and not recruiter_of(person.channel).gives_second_chances
+    if is_final and person.state != State.DROPPED:
         return
     if person.state == State.INELIGIBLE:
         declared = Arrival(

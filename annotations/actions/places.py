@@ -52,6 +52,16 @@ def claim(deck: Deck, like: int | None = None) -> int | None:
     return place
 
 
+def give_up(participant_id: int | None) -> None:
+    """End the turn of someone who has not finished. Their answers stay, and do not count."""
+    row, unfinished = (
+        Participant.objects.filter(pk=participant_id or 0),
+        [State.WORKING, State.DROPPED],
+    )
+    row.filter(state__in=unfinished).update(state=State.RETURNED, **RELEASED)
+    row.filter(withdrew_from__in=unfinished).update(withdrew_from=State.RETURNED)
+
+
 def seat_those_waiting(deck: Deck) -> None:
     waiting = deck.study.participants.filter(needs_place=True, holds_place=False)
     for pk, old in waiting.exclude(_abandoned(deck.study)).values_list("pk", "place"):

@@ -6,16 +6,25 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from django.core.exceptions import PermissionDenied, ValidationError
+from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.db.models import ProtectedError, QuerySet
+from django.utils import timezone
 
-from annotations.actions import Refused, audit, lock_draft, lock_study, places, storable
+from annotations.actions import (
+    Refused,
+    audit,
+    lock_draft,
+    lock_study,
+    places,
+    set_checked,
+    storable,
+)
 from annotations.actions.keys import save_key
 from annotations.dealing import Deck
-from annotations.models import Study, User
+from annotations.models import Prolific, Study, User
 from annotations.models.items import current_key
-from annotations.models.studies import ADJUSTABLE, MAX_TEXT, SETTING_NAMES, STUDY_RULES
+from annotations.models.studies import ADJUSTABLE, SETTING_NAMES, STUDY_RULES
 from scalewright.errors import count, some_of
 from scalewright.tasks.items import Role
 
@@ -62,21 +71,7 @@ def settings_of(study: Study) -> dict[str, Any]:
 
 
 def _apply(study: Study, settings: Mapping[str, Any], actor: User) -> None:
-    for name, value in settings.items():
-        if value is None and not Study._meta.get_field(name).null:
-            raise Refused(f"{name}: This cannot be null.")
-        if isinstance(value, str):
-            value = storable(value, name).replace("\r\n", "\n").strip()
-        if name not in STUDY_RULES:
-            setattr(study, name, value)
-    try:
-        study.full_clean()
-    except ValidationError as error:
-        problems = (f"{name}: {' '.join(texts)}" for name, texts in error.message_dict.items())
-        raise Refused(" ".join(problems)) from error
-    for name in ("instructions", "consent"):  # Django checks a text's length only in forms
-        if len(getattr(study, name)) > MAX_TEXT:
-            raise Refused(f"{name}: Keep this under {MAX_TEXT:,} characters.")
+    set_checked(study, {name: v for name, v in settings.items() if name not in STUDY_RULES})
     study.save()
     for rule in settings.keys() & STUDY_RULES:
         # A rule would tell its author who took part in a study that is not theirs to see.
@@ -177,6 +172,8 @@ def _move(study: Study, state: State, verb: str, actor: User) -> None:
         study.state = state
         study.save()
         audit(study, actor, f"study.{verb}", f"{verb} the study")
+        # The next look at Prolific pauses or stops the study there too.
+        Prolific.objects.filter(study=study).exclude(due_at=None).update(due_at=timezone.now())
 
 
 MOVES = {"open": open_study, "pause": pause_study, "close": close_study}

@@ -27,11 +27,11 @@ FIT_ITERATIONS = 30  # lz needs only rough parameters, and a page is waiting
 ENOUGH_ABSENCES = 3
 
 
-def flags(tally: Tally) -> dict[int, dict[str, str]]:
+def flags(tally: Tally, without: str = "") -> dict[int, dict[str, str]]:
     """For each participant who has any, each flag and its evidence."""
     found: dict[int, dict[str, str]] = defaultdict(dict)
     for name, look in SIGNS.items():
-        for person, evidence in look(tally):
+        for person, evidence in () if name == without else look(tally):
             found[person][name] = evidence
     return dict(found)
 

@@ -1,13 +1,10 @@
-import re
 from typing import Any
 
 from django import forms
 from django_countries import countries
 
+from annotations.actions.entering import ID_RULE, PARTICIPANT_ID
 from annotations.models import Study
-
-# Strict, so that a placeholder such as {{%ID%}}, left in a link, does not make everyone one person.
-PARTICIPANT_ID = re.compile(r"^[\w.@+-]{1,200}\Z", re.ASCII)
 
 
 class EntryForm(forms.Form):
@@ -18,9 +15,7 @@ class EntryForm(forms.Form):
         strip=True,
         label="Your participant ID",
         help_text="The one from the platform or the researcher who sent you here.",
-        error_messages={
-            "invalid": "An ID has only the letters A to Z, digits and . @ + - _, and no spaces."
-        },
+        error_messages={"invalid": ID_RULE},
     )
     country = forms.ChoiceField(label="Where do you live?", choices=lambda: [("", "–"), *countries])
     approval_rate = forms.FloatField(
@@ -30,11 +25,11 @@ class EntryForm(forms.Form):
         help_text="As shown on the platform that sent you here.",
     )
 
-    def __init__(self, study: Study, asks_id: bool, **arguments: Any) -> None:
+    def __init__(self, study: Study, asks_id: bool, is_vetted: bool, **arguments: Any) -> None:
         super().__init__(**arguments)
         wanted = {
             "external_id": asks_id,
-            "country": study.countries,
-            "approval_rate": study.min_approval_rate,
+            "country": study.countries and not is_vetted,
+            "approval_rate": study.min_approval_rate and not is_vetted,
         }
         self.fields = {name: field for name, field in self.fields.items() if wanted[name]}

@@ -11,6 +11,11 @@ class User(AbstractUser):
         ADMIN = "admin"
 
     role = models.CharField(max_length=20, choices=Role, default=Role.ANNOTATOR)
+    # Anyone can sign up for the task board, as often as they like. So such an account gets nothing
+    # that is rationed by account, such as tries at a hidden key.
+    is_invited = models.BooleanField(default=True)
+    country = models.CharField(max_length=2, blank=True)  # self-declared
+    pay_to = models.CharField(max_length=200, blank=True)
 
     @property
     def is_admin(self) -> bool:

@@ -4,6 +4,7 @@ from django.db import models
 from django.urls import reverse
 
 from annotations.models.accounts import User
+from annotations.models.channels import Channel
 from annotations.models.items import Item
 from annotations.models.studies import Study, new_token
 
@@ -45,6 +46,7 @@ class Participant(models.Model):
         INELIGIBLE = "ineligible", "Turned away"
         SCREENED_OUT = "screened_out", "Screened out"
         DROPPED = "dropped", "Dropped out"
+        RETURNED = "returned", "Gave it back"
         WITHDRAWN = "withdrawn", "Withdrew"
 
     class Decision(models.TextChoices):
@@ -55,6 +57,7 @@ class Participant(models.Model):
     token = models.CharField(max_length=40, unique=True, default=new_token)
     user = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
     source = models.CharField(max_length=20, choices=Source, default=Source.LINK)
+    channel = models.ForeignKey(Channel, models.RESTRICT, null=True, related_name="participants")
     upload = models.ForeignKey(Upload, models.CASCADE, null=True, related_name="participants")
     external_id = models.CharField(max_length=200, blank=True)
     country = models.CharField(max_length=2, blank=True)  # self-declared, as is the rate

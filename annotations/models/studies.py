@@ -13,6 +13,7 @@ from annotations.models.accounts import User
 from scalewright.tasks.kinds import KINDS, Kind
 
 if TYPE_CHECKING:
+    from annotations.models.channels import Channel
     from annotations.models.participants import Participant, Report
 
 MAX_TEXT = 20_000
@@ -186,7 +187,7 @@ class Study(models.Model):
     def clean(self) -> None:
         if self.design == self.Design.BLOCKS and not self.answers_per_item:
             raise ValidationError({"answers_per_item": "Blocks need a number of answers per item."})
-        codes = {name: _country_code(name.strip()) for name in self.countries or []}
+        codes = {name: country_code(name.strip()) for name in self.countries or []}
         if unknown := [name for name, code in codes.items() if not code]:
             raise ValidationError(
                 {"countries": f"'{unknown[0]}' is not known. Use a two-letter code, such as GB."}
@@ -218,6 +219,13 @@ class Study(models.Model):
         return reports.filter(participant__in=self.annotators)
 
     @property
+    def troubled_channels(self) -> "models.QuerySet[Channel]":
+        """Those on which something has failed in the background."""
+        failed = models.Q(prolific__job__state="failed") | models.Q(assignments__problem__gt="")
+        refused = models.Q(prolific__problem__gt="") | models.Q(prolific__refusal__gt="")
+        return self.channels.filter(failed | refused).distinct()
+
+    @property
     def has_study_rules(self) -> bool:
         return self.not_after.exists() or self.only_after.exists()
 
@@ -236,6 +244,6 @@ class Study(models.Model):
         return self.keys.values_list("labels", flat=True).last() or []
 
 
-def _country_code(name: str) -> str:
+def country_code(name: str) -> str:
     code = {"UK": "GB", "UNITED STATES": "US"}.get(name.upper(), name)
     return iso_3166.alpha2(code) or str(iso_3166.by_name(name))

@@ -38,6 +38,13 @@ def errors_to(form: BaseForm) -> Iterator[None]:
         form.add_error(None, str(error))
 
 
+def cleaned(form: BaseForm) -> dict[str, Any]:
+    """For a form that is not shown again, so that its first error has to be a message."""
+    for name, errors in form.errors.items():
+        raise InputError(f"{form[name].label}: {errors[0]}")
+    return form.cleaned_data
+
+
 def succeed(request: HttpRequest, done: str) -> None:
     messages.success(request, f"{done[:1].upper()}{done[1:]}.")
 

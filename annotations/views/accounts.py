@@ -50,11 +50,16 @@ def people(request: AuthenticatedRequest) -> HttpResponse:
                 InviteForm(),
                 request.build_absolute_uri(accounts.sign_in_path(invited, to_send=True)),
             )
-    context = {"form": form, "link": link, "people": User.objects.order_by("username")}
+    context = {
+        "form": form,
+        "link": link,
+        "people": User.objects.filter(is_invited=True).order_by("username"),
+    }
     return render(request, "annotations/people.html", context)
 
 
 def tokens(request: AuthenticatedRequest) -> HttpResponse:
+    require(request.user.is_invited)
     form, secret = TokenForm(**bound(request)), None
     if form.is_valid():
         form, secret = TokenForm(), accounts.create_token(**form.cleaned_data, actor=request.user)

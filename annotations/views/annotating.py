@@ -12,6 +12,7 @@ from django.http import HttpRequest, HttpResponse, QueryDict
 
 from annotations.actions import Refused, annotating, leaving
 from annotations.actions.annotating import Seat
+from annotations.actions.recruiting import way_out
 from annotations.models import Participant
 from annotations.views.rendering import annotator_page, notice, page
 
@@ -23,9 +24,10 @@ ENDINGS = {
     State.SCREENED_OUT: ("Thank you for trying", "This study is not a match, so it ends here."),
     State.DROPPED: (
         "Your place has gone",
-        "While you were away, someone else took your place. If one comes free, "
+        "While you were away, your place was given up. If one comes free, "
         "reloading this page lets you carry on.",
     ),
+    State.RETURNED: ("This is no longer yours", "It was returned, or left too long."),
     State.WITHDRAWN: (
         "You have withdrawn",
         "Your answers no longer count, and the researcher has been asked to erase them.",
@@ -83,8 +85,10 @@ def _show(seat: Seat, context: dict[str, Any]) -> HttpResponse:
         return page(
             "item", context | _item(seat, seat.position), 400 if "error" in context else 200
         )
+    participant = seat.participant()
+    context["way_out"] = way_out(participant)
     if seat.state == State.FINISHED:
-        return page("finished", context | {"code": seat.participant().code})
+        return page("finished", context | {"code": participant.code})
     is_cut_off = not seat.is_running and seat.state in (State.WORKING, State.DROPPED)
     heading, text = CLOSED if is_cut_off else ENDINGS[State(seat.state)]
     return notice(heading=heading, text=text, **context)

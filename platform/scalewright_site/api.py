@@ -5,7 +5,7 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from ninja import NinjaAPI
 
-from annotations.api import annotators, items, studies
+from annotations.api import annotators, items, recruiting, studies
 from annotations.api.tokens import TokenAuth
 from scales.actions.systems import OverLimit
 from scales.api import builds, forecasts, publications, systems
@@ -22,7 +22,7 @@ api = NinjaAPI(
 )
 for module in (studies, items, annotators):
     api.add_router("/studies", module.router)
-for module in (builds, forecasts, publications, systems):
+for module in (recruiting, builds, forecasts, publications, systems):
     api.add_router("", module.router)
 
 

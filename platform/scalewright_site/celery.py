@@ -20,9 +20,10 @@ app.set_default()  # `current_app` is per thread, and requests run in threads
 
 @worker_ready.connect
 def keep_jobs_moving(**_: Any) -> None:
-    from annotations.actions.jobs import watch_for_lost_jobs
+    from annotations.actions import channels, jobs
 
-    watch_for_lost_jobs()
+    for chore in (jobs.resend_lost_jobs, channels.tend):
+        jobs.repeat(chore, jobs.HEARTBEAT)
     if os.environ.get(TETHERED):
         threading.Thread(target=_exit_with_server, daemon=True).start()
 

@@ -109,6 +109,8 @@ STORAGES = {
 }
 DAILY_SUBMISSIONS = env.int("SCALEWRIGHT_DAILY_SUBMISSIONS", 5)  # for each account and hidden key
 
+PROLIFIC_API = env.str("SCALEWRIGHT_PROLIFIC_API", "https://api.prolific.com/api/v1/")
+
 TIME_ZONE = "UTC"
 USE_I18N = False
 LOGGING = {
@@ -119,6 +121,7 @@ LOGGING = {
     "loggers": {
         # Warnings about 404s would put annotators' private links in the log.
         "django.request": {"level": "ERROR"},
+        "urllib3": {"level": "ERROR"},  # a failed call to Prolific is shown on its page
         "waitress.queue": {"level": "ERROR"},
     },
 }

@@ -46,12 +46,16 @@ class Tags:
 def try_out(publication: Publication, file: Source, tags: Tags) -> list[Result]:
     """Score for anyone, and keep nothing."""
     if publication.hidden:
-        raise PermissionDenied("This scale's key is hidden, so scoring on it needs an account.")
+        raise PermissionDenied(
+            "This scale's key is hidden, so scoring on it needs an invited account."
+        )
     return _grade(publication, file, tags)
 
 
 def submit(publication: Publication, file: Source, tags: Tags, *, actor: User) -> list[Submission]:
     """Score every system in the file and keep the results, private, or refuse them all."""
+    if not actor.is_invited:
+        raise PermissionDenied
     submissions, had_key = [], publication.hidden and publication.is_managed_by(actor)
     for result in _grade(publication, file, tags):
         submission = Submission(

@@ -75,7 +75,7 @@ def score(request: HttpRequest, publication: Publication) -> HttpResponse:
     if form.is_valid():
         file, tags = form.cleaned_data.pop("file"), systems.Tags(**form.cleaned_data)
         with errors_to(form):
-            if isinstance(user, User):
+            if isinstance(user, User) and user.is_invited:
                 saved = systems.submit(publication, file, tags, actor=user)
                 succeed(request, f"scored {count(len(saved), 'system')}")
                 return redirect(saved[0] if len(saved) == 1 else "systems")

@@ -7,11 +7,11 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.urls import get_resolver, reverse
 
-from annotations.actions import entering, studies
+from annotations.actions import channels, entering, paying, studies
 from annotations.actions.accounts import create_token
 from annotations.models import Job, User
 from scales.actions import systems
-from tests.support import file, predictions, publish
+from tests.support import accept, file, on_the_board, predictions, publish, work
 
 # A rival is a researcher with no part in the study, and the entrant has scored a system.
 ROLES = ["stranger", "annotator", "entrant", "rival", "collaborator", "owner", "admin"]
@@ -23,15 +23,16 @@ ENTRANT = ("entrant",)
 # With a public key and a listed system.
 PAGES = {
     ANYONE: "home health sign-in sign-in-link join annotate scales scale score families "
-    "download-scale download-items parameters system system-answers",
-    ACCOUNTS: "password sign-out tokens revoke-token systems",
-    ENTRANT: "edit-system delete-system",
-    RESEARCHERS: "studies new-study import-study",
+    "enter board sign-up download-scale download-items parameters system system-answers",
+    ACCOUNTS: "password sign-out tokens revoke-token systems work",
+    ENTRANT: "edit-system delete-system give-back",
+    RESEARCHERS: "studies new-study import-study prolific-token",
     MANAGERS: "study edit-study upload-items upload-responses open-study close-study start-build "
     "remove-upload dashboard copy-study delete-study pause-study preview items item preview-items "
     "sample correct-gold key-by-crowd annotators annotator erase export study-file history "
-    "build build-progress build-report build-scale build-item rebuild compare forecast",
-    OWNERS: "collaborators",
+    "build build-progress build-report build-scale build-item rebuild compare forecast recruit "
+    "channel new-channel edit-channel move-channel personal-links decide-pay make-payout payout",
+    OWNERS: "collaborators blocks",
     ADMINS: "people review publish decline retire",
 }
 ROUTES = {
@@ -39,14 +40,15 @@ ROUTES = {
     "get_families score get_system",
     ACCOUNTS: "list_studies list_systems",
     ENTRANT: "edit_system delete_system",
-    RESEARCHERS: "create_study import_study",
+    RESEARCHERS: "create_study import_study save_prolific_token",
     MANAGERS: "get_study edit_study delete_draft change_state copy_study export_study get_history "
     "preview list_items upload_items preview_items edit_items exclude_items restore_items "
     "draw_sample set_labels correct_gold key_by_crowd get_dashboard list_annotators decide erase "
     "upload_responses list_uploads remove_upload export list_builds start_build get_build "
     "list_built_items get_report get_built_scale compare_builds rebuild start_forecast "
-    "list_forecasts",
-    OWNERS: "add_collaborator remove_collaborator",
+    "list_forecasts list_channels create_channel get_channel edit_channel move_channel "
+    "make_personal_links list_assignments decide_pay add_bonus get_ledger make_payout get_payout",
+    OWNERS: "add_collaborator remove_collaborator set_blocked",
     ADMINS: "review_queue overrule decline publish supersede withdraw",
 }
 # What differs with a hidden key and a private system.
@@ -59,7 +61,7 @@ WHEN_HIDDEN = {
 POST_ONLY = {
     *("remove-upload", "sign-out", "open-study", "close-study", "pause-study", "erase", "decline"),
     *("revoke-token", "collaborators", "copy-study", "delete-study", "key-by-crowd"),
-    *("edit-system", "delete-system"),
+    *("edit-system", "delete-system", "give-back", "move-channel", "decide-pay", "make-payout"),
 }
 STUDY_FILE = '{"format": "scalewright.study", "version": 1, "settings": {"title": "T"}}'
 BODIES = {
@@ -68,6 +70,12 @@ BODIES = {
     "draw_sample": {"size": 1, "seed": 1},
     "correct_gold": {"gold": {}},
     "set_labels": {"labels": []},
+    "move_channel": {"move": "pause"},
+    "make_personal_links": {"names": []},
+    "decide_pay": {"assignments": [], "decision": "approve"},
+    "add_bonus": {"assignments": [], "amount": "1", "reason": "r", "reference": "r"},
+    "set_blocked": {"names": [], "blocked": True},
+    "save_prolific_token": {"token": ""},
     "overrule": {"decisions": []},
     "publish": {"licence": "MIT", "hidden": False},
     **{name: {"items": []} for name in ("restore_items", "edit_items")},
@@ -87,7 +95,10 @@ def users(study, researcher, admin):
         "rival": "researcher",
         "collaborator": "researcher",
     }
-    made = {name: User.objects.create_user(name, role=role) for name, role in roles.items()}
+    made = {
+        name: User.objects.create_user(name, role=role, country="GB")
+        for name, role in roles.items()
+    }
     study.collaborators.add(made["collaborator"])
     return made | {"stranger": None, "owner": researcher, "admin": admin}
 
@@ -101,6 +112,12 @@ def is_hidden(request):
 def values(build, study, users, is_hidden):
     """For the parts of an address."""
     person = entering.join(study)
+    board, link = (
+        on_the_board(study, approve_after_days=0),
+        channels.create_channel(study, "link", {"name": "L"}, actor=study.owner),
+    )
+    assignment = work(accept(board, users["entrant"])).assignment
+    payout = paying.make_payout(board, actor=study.owner)
     scale = publish(build, users["admin"], hidden=is_hidden)
     upload = file(predictions(scale.load()).to_csv())
     (system,) = systems.submit(scale, upload, systems.Tags(), actor=users["entrant"])
@@ -111,6 +128,8 @@ def values(build, study, users, is_hidden):
         **{"upload_id": study.uploads.get().pk, "respondent": str(person), "username": "rival"},
         **{"user_id": 0, "token_id": 0, "file_id": 0, "move": "pause", "layout": "mirt"},
         **{"token": "x", "join": study.token, "annotate": person.token},
+        **{"enter": link.token, "kind": "board", "channel_id": board.pk, "payout_id": payout.pk},
+        "assignment_id": assignment.pk,
     }
 
 
@@ -186,7 +205,7 @@ def test_changes_need_a_post_with_a_csrf_token(draft, researcher):
 
 
 @pytest.mark.parametrize(
-    "page", ["/studies/", "/studies/{}/", "/builds/", "/api/studies/{}/builds"]
+    "page", ["/studies/", "/studies/{}/", "/builds/", "/board/", "/api/studies/{}/builds"]
 )
 def test_lists_take_no_more_queries_as_they_grow(client, build, admin, page):
     def queries():

@@ -9,7 +9,7 @@ from django.conf import settings
 from django.core.files.base import ContentFile
 from django.db import transaction
 
-from annotations.actions import Refused, accounts, responses, studies
+from annotations.actions import Refused, accounts, channels, responses, studies
 from annotations.actions.items import upload_items
 from annotations.models import Participant, Study, User
 from scales.actions import systems
@@ -54,6 +54,7 @@ def prepare(site: Site) -> None:
     print(f"\nSign in:              {site.url}{accounts.sign_in_path(admin)}")
     print(f"Or, as a researcher:  {site.url}{accounts.sign_in_path(researcher)}")
     print(f"Label some items:     {site.url}{still_open.get_join_url()}")
+    print(f"Or, for play money:   {site.url}/board/")
     print(f"Published scales:     {site.url}/scales/")
     print(f"Predictions to score: {example}\n")
 
@@ -86,9 +87,12 @@ def _create() -> None:
     add_crowd(inference, "inference.csv", size=1000, shared=0.3)
     reviews = opened("Restaurant reviews (simulated crowd)", "text", REVIEWS, "reviews.csv")
     add_crowd(reviews, "reviews.csv", size=700, shared=1.0)
-    opened(
-        "Try it: practice, screening and ten pairs", "pair", INFERENCE, "open.csv", screening_pass=2
-    )
+    title = "Try it: practice, screening and ten pairs"
+    still_open = opened(title, "pair", INFERENCE, "open.csv", screening_pass=2)
+    # XTS is the code that ISO 4217 keeps for tests, so nobody takes this for real pay.
+    pay = {"reward": "0.60", "currency": "XTS", "minutes": 3, "budget": "30"}
+    board = channels.create_channel(still_open, "board", pay, actor=actor)
+    channels.move_channel(board, "start", actor=actor)
 
     start_build(inference, by_label=True, actor=actor)
     start_build(reviews, by_label=False, actor=actor)

@@ -1,0 +1,11 @@
+from functools import partial
+
+from celery import shared_task
+
+from annotations.actions import jobs
+from annotations.actions.recruiting import prolific_sync
+
+
+@shared_task
+def sync(job_id: int) -> None:
+    jobs.run(job_id, partial(prolific_sync.carry_out, job_id))
