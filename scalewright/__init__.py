@@ -17,6 +17,7 @@ __all__ = [
     "explore",
     "fit",
     "forecast",
+    "import_responses",
     "load",
     "read_key",
     "read_predictions",
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
     from scalewright.evaluation.assessment import assess
     from scalewright.formats.keys import read_key
     from scalewright.formats.predictions import read_predictions
-    from scalewright.formats.responses import read_responses
+    from scalewright.formats.responses import import_responses, read_responses
     from scalewright.formats.scales import load
     from scalewright.irt.building import build
     from scalewright.irt.factors import explore
@@ -45,6 +46,7 @@ _HOMES = {
     "explore": "irt.factors",
     "fit": "irt.fitting",
     "forecast": "irt.forecasting",
+    "import_responses": "formats.responses",
     "load": "formats.scales",
     "read_key": "formats.keys",
     "read_predictions": "formats.predictions",

@@ -15,6 +15,7 @@ from scalewright.errors import InputError
 from scalewright.formats.files import require_cells
 
 SAMPLE_ROWS = 60
+_PLAIN_HEADER = re.compile(r'\s*"?\w+"?([\t;,|])(?:"?\w+"?\1){4}')
 
 
 def split_cells(name: str, text: str) -> NDArray[Any]:
@@ -23,14 +24,18 @@ def split_cells(name: str, text: str) -> NDArray[Any]:
     sample = list(islice(filter(str.strip, io.StringIO(text)), SAMPLE_ROWS))
     separator, quoting = "\t", _tab_quoting(text, sample)
     widths = _widths(sample, separator, quoting)
+    # Texts of many lines mislead a count of rows, so a header of plain words has the last say.
+    header = _PLAIN_HEADER.match(text)
     for other in ";,|":
-        if _agreement(others := _widths(sample, other, csv.QUOTE_MINIMAL)) > _agreement(widths):
+        others = _widths(sample, other, csv.QUOTE_MINIMAL)
+        if other == header[1] if header else _agreement(others) > _agreement(widths):
             separator, quoting, widths = other, csv.QUOTE_MINIMAL, others
-    if 2 * (widths.total() - widths[1]) < min(len(sample), 10):
+    if not header and 2 * (widths.total() - widths[1]) < min(len(sample), 10):
         # No separator: an id, then spaces, then the rest, as in a key.
         pairs = [[*line.split(maxsplit=1), "", ""][:2] for line in text.split("\n")]
         return np.array(pairs, dtype=object)
 
+    widths = widths or _widths(sample[:1], separator, quoting)
     width = max(widths, default=1) + 1  # a later row may end with a separator
     require_cells(name, width * text.count("\n"))
     try:

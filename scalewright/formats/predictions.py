@@ -2,13 +2,15 @@
 
 import os
 from collections.abc import Callable, Mapping
-from typing import Any, TypeAlias, cast
+from typing import Any, TypeAlias, Unpack, cast
 
 import numpy as np
 import pandas as pd
 
 from scalewright.errors import InputError, some_of
-from scalewright.formats.files import Source, stem_of
+from scalewright.formats.exports.choosing import Choices, Chooser
+from scalewright.formats.exports.recognition import recognise
+from scalewright.formats.files import Source, name_of, stem_of
 from scalewright.formats.keys import GOLD
 from scalewright.formats.probabilities import (
     for_each_answer,
@@ -16,15 +18,15 @@ from scalewright.formats.probabilities import (
     likely_columns,
     probabilities,
 )
-from scalewright.formats.responses import RESPONDENT, wide_answers
-from scalewright.formats.tables import ITEM, ITEM_OR_ID, Table, frame_table, heading, read_table
+from scalewright.formats.responses import wide_answers
+from scalewright.formats.tables import ITEM, ITEM_OR_ID, RESPONDENT, Table, frame_table, heading
 from scalewright.formats.tags import SYSTEM, TAGS, tag_columns, tags_in
 from scalewright.irt.inputs import ResponsesLike, as_given
-from scalewright.irt.responses import Floats, Mask, Responses
+from scalewright.irt.responses import Floats, Responses
 from scalewright.irt.scale import Scale
 from scalewright.irt.scoring import named
-from scalewright.tasks.answers import Answers, Cells, Predictions
-from scalewright.tasks.key import MISSING, Key, plain
+from scalewright.tasks.answers import Answers, Cells, Predictions, is_missing
+from scalewright.tasks.key import Key, plain
 from scalewright.tasks.kinds import KINDS
 
 PredictionsLike: TypeAlias = Source | ResponsesLike | Mapping[Any, Any]
@@ -36,13 +38,20 @@ _TEXTS = {heading(n) for kind in KINDS.values() for f in kind.fields for n in (f
 _ABOUT_ROWS = {heading(name) for name in (*ITEM, *RESPONDENT, *TAGS)}
 
 
-def read_predictions(source: Source, scale: Scale) -> Predictions:
+def read_predictions(source: Source, scale: Scale, **choices: Unpack[Choices]) -> Predictions:
     """Read an item column and `label`, a probability per label, or `correct`.
 
     The system is named by a `system` column, or else by the file. A row per
-    system with a column per item works too.
+    system with a column per item works too, and so does another tool's export,
+    such as a model's lm-evaluation-harness logs. `choices` are as in `read_responses`.
     """
-    return _predictions_in(read_table(source), scale, stem_of(source))
+    chooser = Chooser(name_of(source), choices, scale.key, dict.fromkeys(map(str, scale.pool)))
+    found = recognise(source, chooser)
+    chooser.require_all_used()
+    if isinstance(found, Table):
+        return _predictions_in(found, scale, stem_of(source))
+    answers = found.answers(chooser, None if scale.key else True)
+    return Predictions(**vars(answers), note=str(answers.summary))
 
 
 def as_predictions(data: PredictionsLike, scale: Scale) -> Predictions:
@@ -137,7 +146,7 @@ def _labels(
     best = None if chances is None else likeliest(chances, key)
     if (column := table.find(*PREDICTION)) is not None:
         stated = table.cells[:, column]
-        return stated if best is None else np.where(_is_missing(stated, key), best, stated)
+        return stated if best is None else np.where(is_missing(stated, key), best, stated)
     if best is not None:
         return best
 
@@ -181,11 +190,6 @@ def _unread(table: Table, unmatched: list[int], labels: Cells, key: Key) -> str:
     if at is None or _each(key.match, table.cells[:, at]).equals(_each(key.match, labels)):
         return ""
     return "The likeliest labels were scored. To score the 'label' column, name it 'prediction'."
-
-
-def _is_missing(cells: Cells, key: Key) -> Mask:
-    blanks = [cell for cell in set(cells) if plain(cell) in MISSING and key.match(cell) is None]
-    return pd.Series(cells).isin(blanks).to_numpy()
 
 
 def _each(position_of: Callable[[str], int | None], cells: Cells) -> "pd.Series[float]":

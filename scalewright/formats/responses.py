@@ -1,21 +1,23 @@
 """Read responses: a row per respondent (wide), or a row per answer (long)."""
 
 from collections.abc import Collection
+from dataclasses import replace
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
 
 from scalewright.errors import InputError, some_of
-from scalewright.formats.files import Source
-from scalewright.formats.tables import ITEM, Table, read_table
-from scalewright.tasks.answers import Answers
+from scalewright.formats.exports.choosing import Choices, Chooser
+from scalewright.formats.exports.export import Export
+from scalewright.formats.exports.long_tables import long_export
+from scalewright.formats.exports.recognition import recognise
+from scalewright.formats.exports.surveys import is_personal
+from scalewright.formats.files import Source, name_of
+from scalewright.formats.tables import ITEM, RESPONDENT, Table
+from scalewright.tasks.answers import Answers, UnknownAnswer
 from scalewright.tasks.key import CODES, MISSING, Key, KeyLike, plain
 
-RESPONDENT = (
-    *("respondent", "respondent_id", "annotator", "annotator_id", "worker", "worker_id"),
-    *("participant", "participant_id", "user", "user_id", "person", "person_id", "rater", "coder"),
-    *("model", "system", "subject_id", "subject", "id"),
-)
 ANSWER = ("answer", "response", "resp", "choice", "label")
 CORRECT = ("correct", "is_correct", "score")
 
@@ -26,16 +28,84 @@ def read_responses(
     *,
     coded: bool | None = None,
     skip: Collection[str] = (),
+    **choices: Unpack[Choices],
 ) -> Answers:
-    """Read a wide or long file of 0/1 or, given a key, of raw labels.
+    """Read a wide or long table, or another tool's export, of 0/1 or, given a key, of raw labels.
 
     `coded` says whether the cells are 0/1 for wrong and right, where they could be labels too.
     The answers to items in `skip` are not read, so such a column can hold anything.
+    `choices` pick a question, an id column, a metric or a filter where an export has several.
     """
-    table = read_table(source)
+    answers = _read(source, key, coded, skip, choices, any_labels=False)
+    if key is None and answers.labels is not None:
+        could_be_codes = set(map(plain, answers.labels)) <= CODES.keys()
+        raise UnknownAnswer(
+            f"{name_of(source)} has the labels {some_of(answers.labels)}, for the items "
+            f"{some_of(answers.items, 3)}. Labels need a key that gives each item's gold label."
+            + " If they mean right and wrong, say so (--cells correct)."
+            * could_be_codes
+        )
+    return answers
+
+
+def import_responses(
+    source: Source,
+    key: KeyLike | None = None,
+    *,
+    coded: bool | None = None,
+    skip: Collection[str] = (),
+    **choices: Unpack[Choices],
+) -> Answers:
+    """Like `read_responses`, but without a key it keeps labels as the file has them."""
+    return _read(source, key, coded, skip, choices, any_labels=True)
+
+
+def _read(
+    source: Source,
+    given_key: KeyLike | None,
+    coded: bool | None,
+    skip: Collection[str],
+    choices: Choices,
+    *,
+    any_labels: bool,
+) -> Answers:
+    key = None if given_key is None else Key.of(given_key)
+    chooser = Chooser(name_of(source), choices, key, key.gold if key else ())
+    found = recognise(source, chooser)
+    if isinstance(found, Table) and found.find(*CORRECT) is None:
+        found = long_export(found, chooser) or found
+    chooser.require_all_used()
+
+    def read(coded: bool | None) -> Answers:
+        if isinstance(found, Table):
+            return _table_answers(found, key, coded, skip)
+        return found.answers(chooser, coded, skip)
+
+    try:
+        answers = read(coded)
+    except UnknownAnswer as error:
+        if key and isinstance(found, Export):
+            raise UnknownAnswer(f"{error}{found.advice}") from error
+        if key or coded or not any_labels or (isinstance(found, Export) and found.coded):
+            raise
+        answers = read(False)
+    if key and coded is None and answers.labels is None and _runs_both_ways(answers, key):
+        raise InputError(
+            f"In {chooser.name}, 1 seems to stand for one of {some_of(key.labels)}, not for a "
+            "right answer. Write the labels out, or say that it does mean right (--cells correct)."
+        )
+    return answers
+
+
+def _table_answers(
+    table: Table, key: Key | None, coded: bool | None, skip: Collection[str]
+) -> Answers:
     if not len(table.cells):
         raise InputError(f"{table.name} has a header and no responses.")
-    key = None if key is None else Key.of(key)
+    if key is None and coded is False:  # any text passes for a label, so an address would too
+        table = table.without([name for name in table.header if is_personal(name)])
+        if not table.header:
+            raise InputError(f"{table.name} has only personal columns.")
     has_answers = table.find(*ANSWER, *CORRECT) is not None or len(table.header) <= 4
     read = _long_answers if table.find(*ITEM) is not None and has_answers else wide_answers
     answers = read(table, key, coded, skip)
@@ -45,11 +115,6 @@ def read_responses(
         raise InputError(
             f"{table.name} has one answer per respondent. Name the column that says who answered "
             "'respondent'."
-        )
-    if key and coded is None and answers.labels is None and _runs_both_ways(answers, key):
-        raise InputError(
-            f"In {table.name}, 1 seems to stand for one of {some_of(key.labels)}, not for a right "
-            "answer. Write the labels out, or say that it does mean right (--cells correct)."
         )
     return answers
 
@@ -88,7 +153,9 @@ def wide_answers(
 ) -> Answers:
     header, cells = table.header, table.cells
     respondents: pd.Index = pd.Index([f"row {number}" for number in table.row_numbers[1:]])
-    if (column := _respondent_column(table, key)) is not None:
+    made_up = respondents
+    if (column := _respondent_column(table, key, coded)) is not None:
+        made_up = respondents[cells[:, column] == ""]
         respondents = pd.Index(np.where(cells[:, column] == "", respondents, cells[:, column]))
         # A blank first header beside the ids is over the row numbers that pandas and R write.
         unused = [column] if header[0] else [0, column]
@@ -105,15 +172,18 @@ def wide_answers(
         raise InputError(f"{table.name} has more than one column for {repeated}.")
     if skip:
         cells = np.where(items.isin(skip), "", cells)
-    return Answers.from_wide(cells, respondents, items, key, coded, table.place)
+    answers = Answers.from_wide(cells, respondents, items, key, coded, table.place)
+    return replace(answers, made_up_ids=frozenset(made_up))
 
 
-def _respondent_column(table: Table, key: Key | None) -> int | None:
+def _respondent_column(table: Table, key: Key | None, coded: bool | None) -> int | None:
     """A column named as ids are, or else the first, unless that holds an item's answers."""
     if (named := table.find(*RESPONDENT)) is not None:
         return named
     if key and table.header[0] in key.gold:
         return None
+    if key is None and coded is False:
+        key = Key.of({}, set(table.cells[:, 1:].ravel()) - {""})
     texts = [text for text in map(plain, table.cells[:, 0]) if text not in MISSING]
     answers = sum(text in CODES or bool(key and key.match(text) is not None) for text in texts)
     # Judged by most cells, so that one typo is reported instead of turning an item into the ids.

@@ -27,7 +27,13 @@ from scalewright.formats.files import (
 
 ITEM = ("item", "item_id", "pair_id", "question_id", "qid", "task", "task_id")
 ITEM_OR_ID = (*ITEM, "id")  # in a file of responses, `id` is the respondent
+RESPONDENT = (
+    *("respondent", "respondent_id", "annotator", "annotator_id", "worker", "worker_id"),
+    *("participant", "participant_id", "user", "user_id", "person", "person_id", "rater", "coder"),
+    *("model", "system", "subject_id", "subject", "id"),
+)
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+_UNSTORABLE_ESCAPE = re.compile(r"\\u(0000|[dD])")
 
 
 def heading(text: str) -> str:
@@ -46,6 +52,9 @@ class Table:
 
     def place(self, row: int) -> str:
         return f"{self.name}, row {self.row_numbers[row + 1]}"
+
+    def places(self) -> list[str]:
+        return [f"{self.name}, row {number}" for number in self.row_numbers[1:].tolist()]
 
     @cached_property
     def headings(self) -> list[str]:
@@ -67,6 +76,14 @@ class Table:
             )
         return column
 
+    def column(self, *names: str) -> "pd.Series[str]":
+        """The cells under the first of these names, or blanks if the table has none of them."""
+        at = self.find(*names)
+        return pd.Series("" if at is None else self.cells[:, at], range(len(self.cells)), object)
+
+    def after(self, rows: int) -> "Table":
+        return Table(self.name, self.header, self.cells[rows:], self.row_numbers[rows:])
+
     def without(self, columns: Container[str]) -> "Table":
         kept = [at for at, name in enumerate(self.header) if name not in columns]
         header = [self.header[at] for at in kept]
@@ -80,11 +97,14 @@ class Table:
 
 def read_table(source: Source, lone_headings: Container[str] = ()) -> Table:
     """A table has two columns or more, unless its only one has one of the `lone_headings`."""
-    name, data = name_of(source), read_bytes(source)
+    return table_in(name_of(source), read_bytes(source), lone_headings)
+
+
+def table_in(name: str, data: bytes, lone_headings: Container[str] = ()) -> Table:
     suffix = name.lower().removesuffix(".gz")
     if suffix.endswith(WORKBOOKS):
         cells = _workbook_cells(name, data, lone_headings)
-    elif suffix.endswith((".jsonl", ".ndjson", ".json")):
+    elif suffix.endswith((".jsonl", ".jsonlines", ".ndjson", ".json")):
         return _json_lines(name, decode(name, data))
     else:
         text = decode(name, data)
@@ -140,20 +160,35 @@ def _workbook_cells(name: str, data: bytes, lone_headings: Container[str]) -> ND
     raise InputError(f"{name} has no sheet with a table on it.")
 
 
+def parse_json(text: str, place: str) -> Any:
+    try:
+        content = json.loads(text)
+        if _UNSTORABLE_ESCAPE.search(text) and not is_storable(content):
+            raise InputError(f"{place} has a NUL, or half of a character.")
+    except json.JSONDecodeError as error:
+        where = f"line {error.lineno}, " * (error.lineno > 1) + f"character {error.colno}"
+        raise InputError(f"{place} is not JSON: it breaks off or goes wrong at {where}.") from error
+    except InputError:
+        raise
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{place} has JSON too deep, or a number too long, to read.") from error
+    return content
+
+
+def json_records(name: str, text: str) -> Iterator[tuple[int, dict[str, Any]]]:
+    """The objects in JSON Lines, with their line numbers."""
+    for number, line in enumerate(text.split("\n"), start=1):
+        if line := line.strip():
+            place = f"{name}, line {number}"
+            if not (line.startswith("{") and line.endswith("}")):
+                raise InputError(f"{place} is not a JSON object. Each line needs one.")
+            yield number, parse_json(line, place)
+
+
 def _json_lines(name: str, text: str) -> Table:
     records, numbers = [], [0]
-    for number, line in enumerate(text.split("\n"), start=1):
-        if not line.strip():
-            continue
-        try:
-            record = json.loads(line)
-        except (ValueError, RecursionError):
-            record = None
-        if not isinstance(record, dict):
-            raise InputError(f"{name}, line {number} is not a JSON object. Each line needs one.")
-        records.append(dict(_flattened(record)))
-        if "\\u" in line and not is_storable(records[-1]):
-            raise InputError(f"{name}, line {number} has a NUL, or half of a character.")
+    for number, record in json_records(name, text):
+        records.append(dict(flattened(record)))
         numbers.append(number)
     header = list({column: None for record in records for column in record})
     if not header:
@@ -163,12 +198,17 @@ def _json_lines(name: str, text: str) -> Table:
     return Table(name, header, cells, np.array(numbers))
 
 
-def _flattened(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+def flattened(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
     """An object inside a record becomes columns such as `example.premise`. The rest stays JSON."""
     for name, value in record.items():
         if isinstance(value, dict) and not prefix:
-            yield from _flattened(value, f"{name}.")
-        elif isinstance(value, dict | list):
-            yield prefix + name, json.dumps(value, ensure_ascii=False)
+            yield from flattened(value, f"{name}.")
         else:
-            yield prefix + name, "" if value is None else str(value).strip()
+            yield prefix + name, as_text(value)
+
+
+def as_text(value: object) -> str:
+    """A JSON value as a cell."""
+    if isinstance(value, dict | list):
+        return json.dumps(value, ensure_ascii=False)
+    return "" if value is None else str(value).strip()

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from scalewright.errors import InputError, some_of
+from scalewright.errors import InputError, count, some_of
 from scalewright.tasks.key import CODES, MISSING, Key, plain
 
 Cells: TypeAlias = NDArray[Any]
@@ -26,6 +26,21 @@ class UnknownAnswer(InputError):
     """A cell is neither a label, nor right or wrong, nor missing."""
 
 
+@dataclass(frozen=True)
+class Summary:
+    """How another tool's file was read."""
+
+    layout: str
+    left_out: dict[str, int]  # such as {"rejected assignment": 2, "repeated answer": 1}
+    notes: list[str]  # which question, ids and scores were chosen
+
+    def __str__(self) -> str:
+        left_out = ", ".join(count(number, noun) for noun, number in self.left_out.items())
+        return " ".join(
+            [f"Read as {self.layout}.", *self.notes, f"Left out: {left_out or 'nothing'}."]
+        )
+
+
 @dataclass(frozen=True, eq=False)
 class Answers:
     """One entry per answer given. `values` index `labels`; without labels they are 1 or 0."""
@@ -36,6 +51,8 @@ class Answers:
     columns: NDArray[np.intp]
     values: NDArray[np.intp]
     labels: list[str] | None
+    summary: Summary | None = field(default=None, kw_only=True)
+    made_up_ids: frozenset[str] = field(default=frozenset(), kw_only=True)  # for rows without one
 
     @classmethod
     def from_wide(
@@ -122,7 +139,8 @@ class Answers:
         stays = ~pd.MultiIndex.from_arrays([self.respondents, sums]).duplicated()
         own = stays[self.rows]
         entries = (np.cumsum(stays) - 1)[self.rows[own]], self.columns[own], self.values[own]
-        return Answers(self.respondents[stays], self.items, *entries, self.labels)
+        kept = self.respondents[stays], self.items, *entries, self.labels
+        return Answers(*kept, summary=self.summary, made_up_ids=self.made_up_ids)
 
     def votes(self) -> pd.DataFrame:
         """How often each label was given: a row per item, a column per label."""
@@ -140,9 +158,13 @@ class Answers:
             return frame.assign(correct=self.values)
         return frame.assign(label=np.array(self.labels, dtype=object)[self.values])
 
+    @property
+    def size(self) -> str:
+        answers, people = count(len(self.values), "answer"), len(self.respondents)
+        return f"{answers} by {count(people, 'respondent')} to {count(len(self.items), 'item')}"
+
     def __repr__(self) -> str:
-        sizes = len(self.values), len(self.respondents), len(self.items)
-        return "<{:,} answers by {:,} respondents to {:,} items>".format(*sizes)
+        return f"<{self.size}>"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -162,10 +184,19 @@ class Predictions(Answers):
         return replace(self, respondents=systems, tags=self.tags.rename(index=names))
 
 
+def is_missing(cells: Cells, key: Key | None) -> NDArray[np.bool_]:
+    blanks = [
+        c for c in set(cells) if plain(c) in MISSING and not (key and key.match(c) is not None)
+    ]
+    return pd.Series(cells, dtype=object).isin(blanks).to_numpy()
+
+
 def _understand(
     cells: Cells, key: Key | None, coded: bool | None, place: Place
 ) -> tuple[NDArray[np.intp], list[str] | None]:
     """Read every cell as 0/1 or every cell as a label, working on distinct spellings only."""
+    if key is None and coded is False:  # the labels are whatever was given
+        key = Key.of({}, map(str, cells[pd.notna(cells) & ~is_missing(cells, None)]))
     which, spellings = pd.factorize(cells)
     texts = [*map(plain, spellings), ""]  # a null gets position −1
     unread = [_MISSING if text in MISSING else _UNKNOWN for text in texts]
@@ -188,8 +219,6 @@ def _understand(
                 "(in scalewright build, with --cells)."
             )
         coded = bool(not_codes < not_labels)
-    if key is None and coded is False:
-        raise InputError("Labels need a key that gives each item's gold label.")
     labels = None if coded or key is None else key.labels
     values = (as_codes if labels is None else as_labels)[which]
     if (unknown := values == _UNKNOWN).any():

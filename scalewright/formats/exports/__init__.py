@@ -1,0 +1,1 @@
+"""Other tools' files. Each reader gives an `Export`, and `recognition` picks the reader."""

@@ -1,0 +1,58 @@
+"""Surveys, in which each question is an item and some questions are about the person."""
+
+import re
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+
+from scalewright.errors import InputError, count, some_of
+from scalewright.formats.exports.choosing import Chooser
+from scalewright.formats.exports.export import EMAIL
+from scalewright.formats.tables import heading
+
+MOST_OPTIONS = 26
+_PERSONAL = re.compile(
+    r"recipient.*|location.*|(your)?(first|last|full|sur)?name|(your)?e?mail(address)?"
+    r"|ip(address)?|address|(tele)?phone(number)?|zip(code)?|postcode|dateofbirth"
+)
+
+
+def is_personal(name: str) -> bool:
+    return bool(_PERSONAL.fullmatch(heading(name)))
+
+
+def survey_rows(
+    about: pd.DataFrame, answers: pd.DataFrame, chooser: Chooser, typed: Collection[str] = ()
+) -> pd.DataFrame:
+    """Repeat each row of `about` for each item. `typed` are known not to be multiple choice."""
+    items = _items(answers, chooser, typed)
+    if len(repeated := answers[items].columns[answers[items].columns.duplicated()]):
+        raise InputError(f"{chooser.name} has more than one column for {some_of(set(repeated))}.")
+    if others := answers.columns.difference(items, sort=False).tolist():
+        chooser.note(f"Passed over {count(len(others), 'other column')}: {some_of(others)}.")
+    rows = about.iloc[np.repeat(np.arange(len(about)), len(items))]
+    return rows.assign(item=np.tile(items, len(about)), answer=answers[items].to_numpy().ravel())
+
+
+def _items(answers: pd.DataFrame, chooser: Chooser, typed: Collection[str]) -> list[str]:
+    names = [name for name in answers.columns.unique() if not is_personal(name)]
+    if chooser.wish("question"):
+        return chooser.matching(names)
+    if chooser.known:
+        items = [name for name in names if name in chooser.known]
+        problem = f"has no question named as an item is, such as {some_of(chooser.known, 1)}"
+    else:
+        items = [n for n in names if n not in typed and not _is_free_text(answers[[n]])]
+        problem = "has no question that seems to be multiple choice"
+    if not items:
+        raise chooser.doubt("question", names, problem)
+    return items
+
+
+def _is_free_text(column: pd.DataFrame) -> bool:
+    given = column.iloc[:, 0][lambda cells: cells != ""]
+    distinct = given.unique()
+    if len(distinct) > MOST_OPTIONS or len(distinct) == len(given) > 5:
+        return True
+    return any("@" in text and EMAIL.search(text[:320]) for text in distinct)
