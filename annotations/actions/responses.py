@@ -2,33 +2,56 @@
 
 import hashlib
 import json
-import re
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
 from django.db import connection, transaction
 from django.utils import timezone
 
-from annotations.actions import Refused, audit, lock_study
+from annotations.actions import Refused, audit, lock_study, require_manager
 from annotations.models import Answer, Item, Participant, Study, Upload, User
 from scalewright import read_responses
 from scalewright.errors import count, some_of
+from scalewright.formats.exports.choosing import Choices
 from scalewright.formats.files import Source, name_of
-from scalewright.tasks.answers import Answers
+from scalewright.tasks.answers import Answers, UnknownAnswer
 from scalewright.tasks.items import MAX_ID_LENGTH
 
 MAX_ANSWERS = 2_000_000
+_ITEMS_FIRST = (
+    "First upload the study's items, or a key, with these ids and their gold labels. Then upload "
+    "this file again."
+)
 
 
-def upload_responses(study: Study, file: Source, *, coded: bool | None = None, actor: User) -> str:
+def upload_responses(
+    study: Study,
+    file: Source,
+    *,
+    coded: bool | None = None,
+    actor: User,
+    **choices: Unpack[Choices],
+) -> str:
     """Add the respondents in a file, and return what was done."""
+    require_manager(study, actor)  # the reader's complaints can quote the key
     # Outside the transaction, since on SQLite every annotator waits for it.
     key = study.keys.last()
-    answers = read_responses(file, key.as_key() if key else None, coded=coded)
+    try:
+        answers = read_responses(file, key.as_key() if key else None, coded=coded, **choices)
+    except UnknownAnswer as error:
+        if key:
+            raise
+        raise Refused(f"{error} {_ITEMS_FIRST}") from error
     distinct = answers.without_repeats()  # as leaderboards have them
     done = add_responses(study, distinct, Participant.Source.UPLOAD, name_of(file), actor=actor)
     repeats = len(answers.respondents) - len(distinct.respondents)
-    return done + f", and skipped {count(repeats, 'exact repeat')}" * bool(repeats)
+    return done + f", and skipped {count(repeats, 'exact repeat')}" * bool(repeats) + _how(answers)
+
+
+def _how(answers: Answers) -> str:
+    """To follow a clause, which gets its full stop where it is shown."""
+    return f". {answers.summary}".removesuffix(".") if answers.summary else ""
 
 
 @transaction.atomic
@@ -51,7 +74,11 @@ def add_responses(study: Study, answers: Answers, source: str, origin: str, *, a
         Item.objects.bulk_create(Item(study=study, name=name) for name in answers.items)
     item_ids = dict(study.items.values_list("name", "pk"))
     if unknown := [name for name in answers.items if name not in item_ids]:
-        raise Refused(f"{origin} has items that the study does not: {some_of(unknown)}.")
+        cure = f" {_ITEMS_FIRST}" * (answers.labels is not None)
+        cure += " If the ids are in another column, name it as the item column." * bool(
+            answers.summary
+        )
+        raise Refused(f"{origin} has items that the study does not: {some_of(unknown)}.{cure}")
 
     upload = study.uploads.create(name=origin, is_graded=answers.labels is None)
     finished = {"state": Participant.State.FINISHED, "finished_at": timezone.now()}
@@ -74,7 +101,7 @@ def add_responses(study: Study, answers: Answers, source: str, origin: str, *, a
             list(rows),
         )
     done = f"added {count(len(people), 'respondent')}"
-    audit(study, actor, "responses.added", f"{done} from {origin}")
+    audit(study, actor, "responses.added", f"{done} from {origin}{_how(answers)}")
     return done
 
 
@@ -84,7 +111,7 @@ def _respondent_ids(answers: Answers) -> pd.Index:
         np.stack([answers.rows, answers.columns, answers.values]).data
     ).hexdigest()
     return answers.respondents.map(
-        lambda name: f"{name} of {content[:16]}" if re.fullmatch(r"row \d+", name) else name
+        lambda name: f"{name} of {content[:16]}" if name in answers.made_up_ids else name
     )
 
 

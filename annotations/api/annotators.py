@@ -22,6 +22,15 @@ class Decision(Strict):
     reason: str
 
 
+class HowToRead(Schema):
+    coded: bool | None = None
+    question: str = ""
+    item_column: str = ""
+    respondent_column: str = ""
+    metric: str = ""
+    filter: str = ""
+
+
 class UploadOut(Schema):
     id: int
     name: str
@@ -61,10 +70,11 @@ def upload_responses(
     request: AuthenticatedRequest,
     study_id: int,
     file: File[UploadedFile],
-    coded: Form[bool | None] = None,
+    how: Form[HowToRead],
 ) -> Any:
+    """Add a table, or another tool's export. `done` says what was chosen and left out."""
     study = find_study(request, study_id)
-    done = responses.upload_responses(study, checked(file), coded=coded, actor=request.user)
+    done = responses.upload_responses(study, checked(file), **how.model_dump(), actor=request.user)
     return {"done": done}
 
 

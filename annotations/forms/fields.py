@@ -21,6 +21,13 @@ class TableField(forms.FileField):
         return {"accept": ".csv,.tsv,.txt,.xlsx,.xls,.ods,.jsonl,.gz"}
 
 
+class ExportField(TableField):
+    """A table, or what another tool exports."""
+
+    def widget_attrs(self, widget: forms.Widget) -> dict[str, Any]:
+        return {"accept": super().widget_attrs(widget)["accept"] + ",.json,.jsonlines,.zip"}
+
+
 class NoteField(forms.CharField):
     """A few typed words, such as a reason."""
 

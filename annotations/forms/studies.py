@@ -5,7 +5,7 @@ from django import forms
 
 from annotations.actions.studies import rule_choices, settings_of
 from annotations.analysis.exports import LAYOUTS
-from annotations.forms.fields import ListField, TableField, within_limit
+from annotations.forms.fields import ExportField, ListField, within_limit
 from annotations.models import Study, User
 from annotations.models.studies import ADJUSTABLE, SETTING_NAMES, SETTINGS, STUDY_RULES
 
@@ -57,8 +57,12 @@ class ImportForm(forms.Form):
     )
 
 
+def _choice(help_text: str) -> forms.CharField:
+    return forms.CharField(required=False, max_length=200, help_text=help_text)
+
+
 class ResponsesForm(forms.Form):
-    file = TableField(label="Responses file")
+    file = ExportField(label="Responses file")
     coded = forms.NullBooleanField(
         label="Cells hold",
         required=False,
@@ -70,6 +74,11 @@ class ResponsesForm(forms.Form):
             ]
         ),
     )
+    question = _choice("Leave this and the rest blank, unless you are asked to choose.")
+    item_column = _choice("What identifies an item, such as Input.pair_id.")
+    respondent_column = _choice("What identifies a person, such as PROLIFIC_PID.")
+    metric = _choice("For lm-evaluation-harness logs, such as acc_norm.")
+    filter = _choice("For lm-evaluation-harness logs, such as flexible-extract.")
 
 
 class ExportForm(forms.Form):

@@ -1,6 +1,6 @@
 from django import forms
 
-from annotations.forms.fields import TableField
+from annotations.forms.fields import ExportField
 from scales.actions.systems import MAX_NAME
 
 
@@ -16,4 +16,4 @@ class TagsForm(forms.Form):
 
 class PredictionsForm(TagsForm):
     name = forms.CharField(max_length=MAX_NAME, required=False, help_text="Blank for the file's.")
-    file = TableField(label="Predictions file")
+    file = ExportField(label="Predictions file")

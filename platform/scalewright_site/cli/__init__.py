@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from scalewright import InputError, __version__
-from scalewright_site.cli import build, export, forecast, score, short_form, site
+from scalewright_site.cli import build, export, forecast, importing, score, short_form, site
 
 app = typer.Typer(
     help="Measure language systems against people.",
@@ -22,6 +22,7 @@ for command in (
     *(forecast.forecast, build.build, score.score, short_form.short_form, export.export),
 ):
     app.command()(command)
+app.command("import")(importing.import_file)
 
 
 def _show_version(asked: bool) -> None:

@@ -32,6 +32,11 @@ def build(
     cells: reading.CellsHold = None,
     guessing: Annotated[float | None, Option(help="Fix every item's guessing floor.")] = None,
     name: Annotated[str | None, Option(help="The scale's name. Default: the file's.")] = None,
+    question: reading.Question = "",
+    item_column: reading.ItemColumn = "",
+    respondent_column: reading.RespondentColumn = "",
+    metric: reading.Metric = "",
+    filter: reading.Filter = "",
     as_json: reading.AsJson = False,
 ) -> None:
     """Build a scale from people's responses, or from models'.
@@ -42,13 +47,14 @@ def build(
     from scalewright.report.builds import BuildReport
     from scalewright_site.cli import output
 
-    name = name or stem_of(responses)
+    name = name or (responses.resolve().name if responses.is_dir() else stem_of(responses))
     if Path(name).name != name:
         raise scalewright.InputError(f"--name '{name}' must be a name, not a path.")
     thresholds = scalewright.Policy(guessing=guessing, benchmark=policy == Kind.BENCHMARK)
+    choices = reading.choices(question, item_column, respondent_column, metric, filter)
     with output.progress() as report:
         report(f"Reading {responses.name}")
-        answers, gold = reading.read(responses, key, label, cells, exclude)
+        answers, gold = reading.read(responses, key, label, cells, exclude, **choices)
         if policy == Kind.DEFAULT and len(answers.items) > max(len(answers.respondents), 200):
             typer.echo("If these respondents are models, use --policy benchmark.", err=True)
         result = scalewright.build(

@@ -19,13 +19,19 @@ def forecast(
     exclude: reading.Exclude = None,
     label: reading.Labels = None,
     cells: reading.CellsHold = None,
+    question: reading.Question = "",
+    item_column: reading.ItemColumn = "",
+    respondent_column: reading.RespondentColumn = "",
+    metric: reading.Metric = "",
+    filter: reading.Filter = "",
     as_json: reading.AsJson = False,
 ) -> None:
     """Forecast how many more annotators a precision needs, from the responses so far."""
     from scalewright.report.words import figure
     from scalewright_site.cli.output import print_json, print_table, say
 
-    answers, gold = reading.read(responses, key, label, cells, exclude)
+    choices = reading.choices(question, item_column, respondent_column, metric, filter)
+    answers, gold = reading.read(responses, key, label, cells, exclude, **choices)
     found = scalewright.forecast(answers, precision, key=gold, by=by, exclude=exclude or ())
     if as_json:
         print_json({"more": found.more, "explanation": found.explanation} | asdict(found))

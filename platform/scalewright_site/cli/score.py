@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 import scalewright
-from scalewright_site.cli.reading import AsJson
+from scalewright_site.cli.reading import AsJson, Filter, ItemColumn, Metric, Question
 
 if TYPE_CHECKING:
     from scalewright.evaluation.results import Families, Result
+    from scalewright.formats.exports.choosing import Choices
     from scalewright.irt.scale import Scale
 
 MOST_IN_FULL = 10
@@ -18,11 +19,15 @@ MOST_IN_FULL = 10
 
 def score(
     scale: Annotated[Path, Argument(help="A .scale.json file.")],
-    predictions: Annotated[list[Path], Argument(help="One or more files of predictions.")],
+    predictions: Annotated[list[Path], Argument(help="Files of predictions, or folders of logs.")],
     tags: Annotated[Path | None, Option(help="A table of system, family, training_size.")] = None,
     report: Annotated[Path | None, Option(help="Also write an HTML report with charts.")] = None,
     items: Annotated[bool, Option("--items", help="Add every answer to the JSON.")] = False,
     families: Annotated[bool, Option("--families", help="Compare families instead.")] = False,
+    question: Question = "",
+    item_column: ItemColumn = "",
+    metric: Metric = "",
+    filter: Filter = "",
     as_json: AsJson = False,
 ) -> None:
     """Give systems an ability and a percentile among the scale's people, or models.
@@ -31,12 +36,14 @@ def score(
     each label, or correct (0/1).
     """
     from scalewright.evaluation.growth import families_of
+    from scalewright.formats.exports.choosing import Choices
     from scalewright.formats.files import write_whole
     from scalewright.report import results as reports
     from scalewright_site.cli.output import print_json, say
 
     loaded = scalewright.load(scale)
-    results = _results(loaded, predictions, tags, items=items or families or bool(report))
+    choices = Choices(question=question, item_column=item_column, metric=metric, filter=filter)
+    results = _results(loaded, predictions, tags, choices, items=items or families or bool(report))
     trends = families_of(loaded, results) if families or report else None
     if families and not (trends and trends["changes"]):
         raise scalewright.InputError(
@@ -59,11 +66,11 @@ def score(
 
 
 def _results(
-    scale: "Scale", paths: list[Path], tags: Path | None, *, items: bool
+    scale: "Scale", paths: list[Path], tags: Path | None, choices: "Choices", *, items: bool
 ) -> list["Result"]:
     from scalewright.formats.tags import as_tags, require_systems
 
-    read = [scalewright.read_predictions(path, scale) for path in paths]
+    read = [scalewright.read_predictions(path, scale, **choices) for path in paths]
     files_with = Counter(
         name
         for each in dict(zip(paths, read, strict=True)).values()

@@ -7,24 +7,32 @@ from typing import Annotated
 from typer import Argument, Option, echo
 
 import scalewright
-from scalewright_site.cli.reading import AsJson
+from scalewright_site.cli.reading import AsJson, Filter, ItemColumn, Metric
 
 
 def short_form(
     scale: Annotated[Path, Argument(help="A .scale.json file, built with --policy benchmark.")],
     predictions: Annotated[Path | None, Argument(help="Models' answers to the form.")] = None,
     size: Annotated[int, Option(help="How many items.")] = 100,
+    item_column: ItemColumn = "",
+    metric: Metric = "",
+    filter: Filter = "",
     as_json: AsJson = False,
 ) -> None:
     """List a benchmark's short form or, given answers to it, predict models' full accuracy."""
     from scalewright.evaluation.results import rows_of
     from scalewright.report.words import figure, percent, percentile
-    from scalewright_site.cli.output import print_json, print_table, say
+    from scalewright_site.cli.output import print_json, print_table, printable, say
 
     loaded = scalewright.load(scale)
     form, scores = loaded.short_form(size), []
     if predictions:
-        table = form.score(scalewright.read_predictions(predictions, loaded))
+        answers = scalewright.read_predictions(
+            predictions, loaded, item_column=item_column, metric=metric, filter=filter
+        )
+        if answers.summary:
+            echo(printable(answers.summary), err=True)
+        table = form.score(answers)
         scores = rows_of(table.rename_axis("system").reset_index())
     if as_json:
         items = form.items.index.tolist()
