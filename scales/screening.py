@@ -26,9 +26,11 @@ def _recruiting(study: Study) -> list[str]:
     lines = []
     for model, name in (Board, "its task board"), (Prolific, "Prolific"):
         for paid in model.objects.filter(study=study).exclude(participants=None):
-            newcomers = ", or were newcomers" * (isinstance(paid, Board) and paid.admits_newcomers)
+            newcomers = ", or at most one rejection" * (
+                isinstance(paid, Board) and paid.admits_newcomers
+            )
             lines.append(
-                f"Those from {name} had an approval rate there of {paid.needed_rate}% or more, "
+                f"To come from {name} took an approval rate there of {paid.needed_rate}% or more, "
                 f"with {paid.min_approved:,} approved{newcomers}."
             )
     return list(dict.fromkeys(lines))
@@ -43,8 +45,8 @@ def _rules(study: Study) -> list[str]:
     if study.has_study_rules:
         lines.append("Entry depended on which other studies they had taken part in.")
     first = study.annotators.filter(source=Source.LINK).earliest("pk").created_at
-    edits = study.history.filter(verb="study.edited", created_at__gt=first)
-    if edits.filter(text__regex="|".join(["countries", "min_approval_rate", *STUDY_RULES])):
+    edits = study.history.filter(verb__in=["study.edited", "channel.edited"], created_at__gt=first)
+    if edits.filter(text__regex="|".join(["countries", "min_approv", "newcomers", *STUDY_RULES])):
         lines.append("The entry rules were changed after people had joined, so some met others.")
     if study.items.in_use(Role.SCREENING).exists():
         needed = (

@@ -18,9 +18,9 @@ def decide(study: Study, ids: Collection[int], *, include: bool, reason: str, ac
     people = list(study.annotators.filter(pk__in=ids))
     if not people or len(people) < len(set(ids)):
         raise Refused("Choose annotators of this study.")
-    barred = (State.WITHDRAWN, State.INELIGIBLE, State.SCREENED_OUT, State.RETURNED)
+    barred = (State.WITHDRAWN, State.INELIGIBLE, State.SCREENED_OUT)
     if include and (out := [person for person in people if person.state in barred]):
-        raise Refused(f"{some_of(out)} left, or never got past screening, so cannot count.")
+        raise Refused(f"{some_of(out)} withdrew or never got past screening, so cannot count.")
     decision = Participant.Decision.INCLUDE if include else Participant.Decision.EXCLUDE
     study.annotators.filter(pk__in=ids).update(decision=decision, reason=reason)
     places.settle(study)

@@ -65,12 +65,17 @@ def _apply(channel: Channel, settings: Mapping[str, Any], actor: User) -> Channe
 def move_channel(
     channel: Channel, move: str, *, confirmed: Decimal | None = None, actor: User
 ) -> None:
-    """Start, pause or stop. Publishing on Prolific spends money, and needs its cost `confirmed`."""
-    channel, state = lock_channel(channel, actor), MOVES[move]
-    is_changing = isinstance(channel, Prolific) and channel.requested
+    """Start, pause, stop or refresh. Publishing on Prolific needs its cost `confirmed`."""
+    channel = lock_channel(channel, actor)
+    if move == "refresh":
+        if isinstance(channel, Prolific):
+            prolific.sync_soon(channel)
+        return
+    state = MOVES[move]
+    is_changing = isinstance(channel, Prolific) and (channel.requested or state == State.STOPPED)
     if channel.state == state and not is_changing:
         return
-    if channel.state == State.STOPPED:
+    if channel.state == State.STOPPED != state:
         raise Refused("This has been stopped, for good. Set up another.")
     if state == State.LIVE and channel.study.state != Study.State.OPEN:
         raise Refused("Open the study first.")

@@ -1,5 +1,6 @@
 """What a researcher decides about pay. It never changes whose answers count, nor they it."""
 
+from collections import defaultdict
 from collections.abc import Collection
 from decimal import Decimal
 
@@ -13,16 +14,9 @@ from annotations.actions.marking import has_failed_checks
 from annotations.actions.recruiting import recruiter_of
 from annotations.models import Assignment, Channel, LedgerEntry, Payout, Study, User
 from annotations.models.channels import CENT
-from annotations.models.pay import ledger, paid_out_through, total
+from annotations.models.pay import GROUNDS, ledger, paid_out_through, total
 from scalewright.errors import count, some_of
 
-# Wrong answers are not among them: a scale needs its weaker respondents, and they did the work.
-GROUNDS = {
-    "checks": "Failed the attention checks",
-    "speed": "Too fast to have read the items",
-    "effort": "No effort at the task",
-    "rules": "Broke the study's stated rules",
-}
 MAX_BONUS = Decimal(1000)
 _DONE = {"approve": "approved", "reject": "rejected", "return": "asked for the return of"}
 
@@ -112,7 +106,11 @@ def make_payout(channel: Channel, *, actor: User) -> Payout:
     fresh = ledger(channel).filter(pk__gt=(after := paid_out_through(channel)))
     if (through := fresh.aggregate(last=Max("pk"))["last"]) is None:
         raise Refused("Everything earned is in a payout already.")
-    payout = channel.payouts.create(after=after, through=through, amount=total(fresh))
+    owed: dict[Assignment, Decimal] = defaultdict(Decimal)
+    for entry in fresh.select_related("assignment__worker"):
+        owed[entry.assignment] += entry.amount
+    lines = [[str(a), a.worker.pay_to if a.worker else "", str(n)] for a, n in owed.items()]
+    payout = channel.payouts.create(after=after, through=through, amount=total(fresh), lines=lines)
     done = f"made {payout}, of {channel.in_words(payout.amount)}, for {channel}"
     audit(channel.study, actor, "pay.payout", done)
     return payout

@@ -172,8 +172,10 @@ def _move(study: Study, state: State, verb: str, actor: User) -> None:
         study.state = state
         study.save()
         audit(study, actor, f"study.{verb}", f"{verb} the study")
-        # The next look at Prolific pauses or stops the study there too.
-        Prolific.objects.filter(study=study).exclude(due_at=None).update(due_at=timezone.now())
+        if state != State.OPEN:  # the next look at Prolific pauses or stops it there too
+            there = Prolific.objects.filter(study=study)
+            there.filter(requested__in=["PUBLISH", "START"]).update(requested="")
+            there.update(due_at=timezone.now())
 
 
 MOVES = {"open": open_study, "pause": pause_study, "close": close_study}

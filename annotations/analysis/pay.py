@@ -12,7 +12,7 @@ from django.utils import timezone
 from annotations.models import Assignment, Channel, Participant, Payout, Prolific, User
 from annotations.models.channels import CENT, NOTHING
 from annotations.models.pay import PROLIFIC_STATUSES, paid_out_through
-from scalewright.formats.writing import csv_text
+from scalewright.formats.writing import csv_text, json_lines
 
 State, Status = Participant.State, Assignment.Status
 
@@ -54,18 +54,16 @@ def mismatch(assignment: Assignment, channel: Prolific) -> str:
         return "Prolific does not list this submission."
     if there not in PROLIFIC_STATUSES or there == "PARTIALLY APPROVED":
         return f"Prolific has it as {there}. Look at it there."
+    is_paid = status in (Status.SUBMITTED, Status.APPROVED, Status.SCREENED_OUT)
     if person is None:
-        is_claimed = status in (Status.SUBMITTED, Status.APPROVED) and not assignment.has_arrived
-        return f"It is {there} on Prolific, and they never started here." * is_claimed
+        is_odd = is_paid and not assignment.has_arrived  # otherwise they were erased
+        return f"It is {there} on Prolific, and they never started here." * is_odd
+    if person.state == State.SCREENED_OUT and status in (Status.SCREENED_OUT, Status.ACCEPTED):
+        return ""
     if person.finished_at is None:
-        is_sent_back = assignment.remote_code in _codes(
-            channel, "no_place", "turned_away", "screened_out"
-        )
-        is_due = status == Status.APPROVED or (status == Status.SUBMITTED and not is_sent_back)
-        is_odd = status == Status.SCREENED_OUT and person.state != State.SCREENED_OUT
-        return f"It is {there} on Prolific, but this person {_UNFINISHED[State(person.state)]}." * (
-            is_due or is_odd
-        )
+        is_owed = person.state == State.SCREENED_OUT and bool(channel.screen_out_reward)
+        here = _UNFINISHED[State(person.state)]
+        return f"It is {there} on Prolific, but this person {here}." * (is_paid or is_owed)
     if status == Status.ACCEPTED:
         is_late = timezone.now() - person.finished_at > TIME_TO_SUBMIT
         return "They finished here, but have not submitted on Prolific." * is_late
@@ -73,27 +71,18 @@ def mismatch(assignment: Assignment, channel: Prolific) -> str:
         return (
             f"They finished here, but it is {there} on Prolific, so they have not had the reward."
         )
-    if status == Status.SUBMITTED and assignment.remote_code not in _codes(
-        channel, "completed", "failed_checks"
-    ):
+    codes = channel.codes["completed"], channel.codes["failed_checks"]
+    if status == Status.SUBMITTED and assignment.remote_code not in codes:
         return "They finished here, and gave a wrong code or none. That is no reason not to pay."
     return ""
 
 
-def _codes(channel: Prolific, *outcomes: str) -> list[str]:
-    return [channel.codes[outcome] for outcome in outcomes]
-
-
-def payout_file(payout: Payout) -> Iterator[str]:
-    """A line for each person. For Prolific it is the list that its bulk bonus form takes."""
-    owed: dict[Assignment, Decimal] = defaultdict(Decimal)
-    for entry in payout.entries.select_related("assignment__worker"):
-        owed[entry.assignment] += entry.amount
+def payout_file(payout: Payout, exact: bool = False) -> Iterator[str]:
+    """A line for each person: CSV, or JSON Lines if `exact`. For Prolific, its bulk bonus list."""
     if payout.channel.kind == Channel.Kind.PROLIFIC:
-        return (f"{each.remote_participant},{amount}\n" for each, amount in owed.items())
-    currency = payout.channel.currency
-    rows = [(a.worker.username, a.worker.pay_to, n, currency) for a, n in owed.items() if a.worker]
-    return csv_text(["account", "pay_to", "amount", "currency"], [rows])
+        return (f"{who},{amount}\n" for who, _, amount in payout.lines)
+    rows = [[*line, payout.channel.currency] for line in payout.lines]
+    return (json_lines if exact else csv_text)(["account", "pay_to", "amount", "currency"], [rows])
 
 
 @dataclass

@@ -19,12 +19,12 @@ def standing(study: Study, person: Any) -> tuple[str, str]:
         return "turned away by an entry rule", person.detail
     if person.state == State.SCREENED_OUT:
         return "screened out", person.detail
-    if person.state == State.RETURNED:
-        return "gave the study back", "or let it expire, before finishing"
     if person.decision == Participant.Decision.EXCLUDE:
         return "excluded by a researcher", person.reason
     if person.decision == Participant.Decision.INCLUDE:
         return "", ""
+    if person.state == State.RETURNED:
+        return "gave the study back", "or let it expire, before finishing"
     if fails_checks(study, person.failed_checks):
         return "failed attention checks", f"{person.failed_checks} of {person.checks} wrong"
     if person.state == State.DROPPED:

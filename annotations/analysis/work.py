@@ -5,9 +5,11 @@ from decimal import Decimal
 
 from annotations.analysis.flags import flags
 from annotations.analysis.pay import mismatch
+from annotations.analysis.standing import fails_checks
 from annotations.analysis.tally import Tally
 from annotations.models import Assignment, Channel, Prolific
 from annotations.models.channels import NOTHING
+from annotations.models.pay import GROUNDS
 
 
 @dataclass
@@ -47,6 +49,11 @@ def work_of(channel: Channel) -> list[Work]:
             work.person_id, work.respondent = person.pk, str(person)
             work.failed_checks, work.checks, work.left_out = people[person.pk].values()
             work.flags = signs.get(person.pk, {})
+            is_for_checks = work.status == "rejected" and work.feedback.startswith(
+                GROUNDS["checks"]
+            )
+            if is_for_checks and not fails_checks(channel.study, work.failed_checks):
+                work.problems.append("By the corrected key, they passed the attention checks.")
             if person.finished_at:
                 work.minutes = round(
                     (person.finished_at - person.created_at).total_seconds() / 60, 1

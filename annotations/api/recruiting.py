@@ -1,6 +1,6 @@
 from datetime import datetime
 from decimal import Decimal
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from django.http import HttpResponse
 from ninja import Router, Schema, Status
@@ -23,6 +23,8 @@ from annotations.views.paying import payout
 
 router = Router(tags=["recruiting and pay"])
 AT = "/studies/{int:study_id}/channels/{int:channel_id}"
+
+Id = Annotated[int, Field(ge=0, le=2**62)]
 
 if TYPE_CHECKING:
     BoardSettings = Strict
@@ -75,19 +77,19 @@ class ChannelOut(Schema):
 
 
 class Move(Strict):
-    move: Literal["start", "pause", "stop"]
-    confirmed: Decimal | None = None
+    move: Literal["start", "pause", "stop", "refresh"]
+    confirmed: Decimal | None = Field(None, max_digits=14, decimal_places=2)
 
 
 class PayDecision(Strict):
-    assignments: list[int]
+    assignments: list[Id]
     decision: Literal["approve", "reject", "return"]
     reason: str = ""
     ground: Literal["", "checks", "speed", "effort", "rules"] = Field("", description="To reject.")
 
 
 class Bonus(Strict):
-    assignments: list[int]
+    assignments: list[Id]
     amount: Decimal
     reason: str
     reference: str = Field(description="Any text. Sending the same one again adds nothing.")
@@ -163,7 +165,10 @@ def edit_channel(
     request: AuthenticatedRequest, study_id: int, channel_id: int, settings: Settings
 ) -> Any:
     channel = find_channel(request, study_id, channel_id)
-    channels.edit_channel(channel, settings.only()[1], actor=request.user)
+    kind, given = settings.only()
+    if kind != channel.kind:
+        raise Refused(f"Give the settings under '{channel.kind}'.")
+    channels.edit_channel(channel, given, actor=request.user)
     return _described(request, study_id, channel_id)
 
 
@@ -226,6 +231,7 @@ def make_payout(request: AuthenticatedRequest, study_id: int, channel_id: int) -
 def get_payout(
     request: AuthenticatedRequest, study_id: int, channel_id: int, payout_id: int
 ) -> HttpResponse:
+    """CSV or, with `?format=jsonl`, JSON Lines, in which every address is exact."""
     return payout(request, study_id, channel_id, payout_id)
 
 

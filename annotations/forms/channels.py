@@ -4,10 +4,10 @@ from typing import Any
 from django import forms
 
 from annotations.actions.annotating import USUAL_SECONDS
-from annotations.actions.paying import GROUNDS
 from annotations.dealing import Deck
 from annotations.models import Channel, Study
 from annotations.models.channels import KINDS
+from annotations.models.pay import GROUNDS
 from annotations.models.studies import new_token
 
 
@@ -37,8 +37,10 @@ def channel_form(kind: str, initial: dict[str, Any], is_new: bool, **bound: Any)
 
 
 class MoveForm(forms.Form):
-    move = forms.ChoiceField(choices=[(name, name) for name in ("start", "pause", "stop")])
-    confirmed = forms.DecimalField(required=False)
+    move = forms.ChoiceField(
+        choices=[(name, name) for name in ("start", "pause", "stop", "refresh")]
+    )
+    confirmed = forms.DecimalField(required=False, max_digits=14, decimal_places=2)
 
 
 class DecisionForm(forms.Form):
@@ -55,7 +57,7 @@ class DecisionForm(forms.Form):
 
     def clean_assignment(self) -> list[int]:
         return [
-            forms.IntegerField(max_value=2**62).clean(pk)
+            forms.IntegerField(min_value=0, max_value=2**62).clean(pk)
             for pk in self.cleaned_data["assignment"] or ()
         ]
 

@@ -166,7 +166,11 @@ class Prolific(Paid):
     codes = models.JSONField(default=dict)  # by outcome
     remote_id = models.CharField(max_length=64, blank=True)
     remote_status = models.CharField(max_length=40, blank=True)
-    cost = money("cost", null=True)  # by Prolific's own reckoning, with fees and tax
+    # By Prolific's own reckoning, with fees and tax.
+    cost = models.DecimalField(max_digits=14, decimal_places=2, null=True)
+    screen_out_slots = models.PositiveIntegerField(default=0)
+    confirmed = models.DecimalField(max_digits=14, decimal_places=2, null=True)  # to publish at
+    is_ended = models.BooleanField(default=False)  # if it opens again there, it is stopped again
     create_sent_at = models.DateTimeField(null=True)
     requested = models.CharField(max_length=20, blank=True)  # a transition still to be made
     refusal = models.TextField(blank=True)  # why the last one was not
@@ -202,9 +206,9 @@ def _exit_url(outcome: str, help_text: str = "") -> "models.CharField[str, str]"
 
 class Link(Channel):
     SETTINGS = (
-        *("name", "is_personal", "id_parameter", "completed_code", "completed_url"),
+        *("name", "id_parameter", "completed_code", "completed_url"),
         *("screened_out_code", "screened_out_url", "failed_checks_code", "failed_checks_url"),
-        *("reward", "currency", "minutes"),
+        *("reward", "currency", "minutes", "is_personal"),
     )
     FIXED = ("is_personal",)
 

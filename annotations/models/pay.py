@@ -9,6 +9,14 @@ from annotations.models.accounts import User
 from annotations.models.channels import CENT, NOTHING, Channel, money
 from annotations.models.participants import Participant
 
+# For rejecting. Wrong answers are none: a scale needs its weaker respondents too.
+GROUNDS = {
+    "checks": "Failed the attention checks",
+    "speed": "Too fast to have read the items",
+    "effort": "No effort at the task",
+    "rules": "Broke the study's stated rules",
+}
+
 
 def total(rows: "models.QuerySet[Any]", column: str = "amount") -> Decimal:
     """SQLite adds in floating point, but errs by far less than a cent."""
@@ -62,7 +70,7 @@ class Assignment(models.Model):
         ]
 
     def __str__(self) -> str:
-        return str(self.worker or self.remote_participant)
+        return str(self.worker or self.remote_participant or self.remote_id)
 
 
 PROLIFIC_STATUSES = {
@@ -130,6 +138,7 @@ class Payout(models.Model):
     after = models.BigIntegerField()  # ids of entries
     through = models.BigIntegerField()
     amount = models.DecimalField(max_digits=14, decimal_places=2)
+    lines = models.JSONField()  # account, way to pay and amount, as they were when it was made
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -138,10 +147,6 @@ class Payout(models.Model):
 
     def __str__(self) -> str:
         return f"Payout {self.pk}"
-
-    @property
-    def entries(self) -> "models.QuerySet[LedgerEntry]":
-        return ledger(self.channel).filter(pk__gt=self.after, pk__lte=self.through)
 
 
 def paid_out_through(channel: Channel) -> int:

@@ -20,6 +20,7 @@ from annotations.views import AuthenticatedRequest, bound, errors_to, succeed
 def index(request: HttpRequest) -> HttpResponse:
     """A stranger sees every study, and someone signed in those that they can take."""
     listed, user = board.live_boards(), request.user
+    listed = [each for each in listed if board.has_funds(each)]
     context: dict[str, object] = {}
     if isinstance(user, User) and user.country:
         taken = set(user.assignments.values_list("channel", flat=True))

@@ -89,6 +89,7 @@ def detail(request: AuthenticatedRequest, study_id: int, channel_id: int) -> Htt
     else:
         context |= _work(request, channel) | money_of(channel)
     if isinstance(channel, Prolific):
+        context["room"] = usual_settings(channel.study)["places"]
         context["least_hourly"] = prolific.LEAST_HOURLY[channel.currency]
     return render(request, f"annotations/channel_{channel.kind}.html", context)
 
@@ -156,7 +157,9 @@ def personal_links(request: AuthenticatedRequest, study_id: int, channel_id: int
 
 def invited(request: HttpRequest, channel: Channel) -> list[dict[str, str]]:
     address = request.build_absolute_uri(channel.get_entry_url())
-    states = dict(channel.participants.values_list("external_id", "state"))
+    # Withdrawing their answers afterwards does not undo having taken part.
+    people = channel.participants.values_list("external_id", "state", "finished_at")
+    states = {name: "finished" if finished else state for name, state, finished in people}
     return [
         {"name": each.name, "link": f"{address}?key={each.key}", "state": states.get(each.name, "")}
         for each in (channel.invitations.order_by("pk") if isinstance(channel, Link) else ())

@@ -1,5 +1,6 @@
 """The page behind a study's link: instructions, consent, and what the entry rules ask."""
 
+import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from urllib.parse import urlencode
@@ -62,7 +63,9 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
         )
     except NoEntry as refusal:
         uses_ids = asks_id or bool(arrival.external_id)
-        response = notice(study.title, "You cannot start now", str(refusal), asks_id=uses_ids)
+        response = notice(
+            study.title, "You cannot start now", str(refusal), asks_id="id" * uses_ids
+        )
     return _remember(request, response, VISIT, arrival.visit)
 
 
@@ -88,13 +91,15 @@ def enter(request: HttpRequest, token: str) -> HttpResponse:
         entering.decline(study)
         return _declined(study, recruiter.way_out(Outcome.DECLINED, arrival.external_id))
 
+    asks_id = not (arrival.external_id or arrival.user)
+
     def admit(who: Arrival) -> HttpResponse:
         return _resume(request, channels.enter(channel, who), who)
 
     if request.method == "GET":
         entering.count_visit(study)
     try:
-        if asks_id := not (arrival.external_id or arrival.user):
+        if asks_id:
             given = replace(arrival, external_id=sound_id(request.POST.get("external_id")))
             if known := entering.record_of(study, given):
                 return _resume(request, known, given)
@@ -102,7 +107,8 @@ def enter(request: HttpRequest, token: str) -> HttpResponse:
         return _door(request, study, arrival, asks_id, admit, terms=recruiter.terms())
     except NoEntry as refusal:
         way_out = recruiter.way_out(Outcome.NO_PLACE, arrival.external_id)
-        return notice(study.title, "You cannot start now", str(refusal), way_out=way_out)
+        more = {"way_out": way_out, "asks_id": asks_id and channel.link.id_parameter}
+        return notice(study.title, "You cannot start now", str(refusal), 200, **more)
 
 
 def preview(request: AuthenticatedRequest, study_id: int) -> HttpResponse:
@@ -130,7 +136,10 @@ def _door(
     terms: Sequence[str] = (),
 ) -> HttpResponse:
     form = EntryForm(study, asks_id, arrival.is_vetted, **bound(request))
-    if form.is_valid():
+    # Nobody is bound to pay that changed while they were reading about it.
+    seal = hashlib.sha256(" ".join(terms).encode()).hexdigest()[:16]
+    has_changed = request.POST.get("terms", seal) != seal
+    if form.is_valid() and not has_changed:
         return admit(replace(arrival, **form.cleaned_data))
     deck = Deck(study)
     if not is_preview:
@@ -149,6 +158,8 @@ def _door(
         "is_preview": is_preview,
         "channel": arrival.channel,
         "terms": terms,
+        "seal": seal,
+        "error": "The terms have just changed. Read them again." * has_changed,
         "example": _example(study) if terms else {},
         "will_add_check": study.state == Study.State.DRAFT and lacks_checks(deck),
         "is_manager": arrival.user and Study.objects.managed_by(arrival.user).contains(study),

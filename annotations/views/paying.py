@@ -9,6 +9,7 @@ from django.views.decorators.http import require_POST
 from annotations.actions import Refused, paying
 from annotations.analysis.pay import payout_file
 from annotations.forms.channels import DecisionForm
+from annotations.models import Channel
 from annotations.views import (
     AuthenticatedRequest,
     attachment,
@@ -19,6 +20,7 @@ from annotations.views import (
     succeed,
 )
 from annotations.views.channels import find_channel
+from scalewright.formats.writing import WRITERS
 
 
 @require_POST
@@ -59,8 +61,10 @@ def payout(
     request: AuthenticatedRequest, study_id: int, channel_id: int, payout_id: int
 ) -> HttpResponse:
     found = get_object_or_404(find_channel(request, study_id, channel_id).payouts, pk=payout_id)
-    headers = attachment(f"payout-{found.pk}.csv")
-    return HttpResponse(payout_file(found), content_type="text/csv", headers=headers)
+    exact = request.GET.get("format") == "jsonl" and found.channel.kind == Channel.Kind.BOARD
+    suffix = "jsonl" if exact else "csv"
+    headers = attachment(f"payout-{found.pk}.{suffix}")
+    return HttpResponse(payout_file(found, exact), content_type=WRITERS[suffix][1], headers=headers)
 
 
 def blocks(request: AuthenticatedRequest, study_id: int) -> HttpResponse:

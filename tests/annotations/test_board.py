@@ -1,4 +1,6 @@
+import json
 import random
+import re
 from contextlib import suppress
 from datetime import timedelta
 from decimal import Decimal
@@ -89,7 +91,13 @@ def test_a_preview_reserves_nothing_and_shows_no_screening_item(client, board):
 @pytest.mark.parametrize(
     ("approved", "rejected", "newcomers", "admitted"),
     [
-        *[(97, 3, False, True), (96, 3, True, False), (10, 0, False, True)],
+        *[
+            (97, 3, False, True),
+            (96, 3, True, False),
+            (10, 1, True, True),
+            (10, 1, False, False),
+            (10, 0, False, True),
+        ],
         *[(9, 0, False, False), (0, 0, True, True), (2, 1, True, True), (9, 2, True, False)],
     ],
 )
@@ -202,6 +210,36 @@ def test_returning_or_abandoning_frees_the_place_and_the_budget(client, research
     assert done(board, second).status == "submitted"
 
 
+def test_closing_submits_work_under_way_and_leaves_its_answers_counted(board):
+    begun, idle = done(board, most=5), done(board, most=0)
+    studies.close_study(board.study, actor=board.study.owner)
+    Participant.objects.update(seen_at=timezone.now() - timedelta(hours=3))
+    channels.tend()
+    assert dict(Assignment.objects.values_list("pk", "status")) == {
+        begun.pk: "submitted",
+        idle.pk: "expired",
+    }
+    assert begun.participant_id in Tally(board.study).counted_people.index
+
+
+def test_terms_that_change_during_a_preview_are_shown_again(client, board):
+    client.force_login(worker())
+    seal = re.search(r'name="terms" value="(\w+)"', client.get(board.get_entry_url()).text)[1]
+    channels.edit_channel(board, {"reward": Decimal("0.50")}, actor=board.study.owner)
+    page = client.post(board.get_entry_url(), {"terms": seal}).text
+    assert ("just changed" in page, "It pays 0.50" in page, Assignment.objects.count()) == (
+        True,
+        True,
+        0,
+    )
+
+
+def test_an_erasure_gives_no_second_turn(board):
+    annotators.erase((first := done(board)).participant, actor=board.study.owner)
+    with pytest.raises(NoEntry, match="already taken"):
+        accept(on_the_board(board.study), first.worker)
+
+
 def test_accepted_work_keeps_its_terms_and_the_budget_cannot_fall_below_it(board):
     person, owner = accept(board, worker()), board.study.owner
     channels.edit_channel(board, {"reward": Decimal("0.50"), "approve_after_days": 30}, actor=owner)
@@ -300,7 +338,10 @@ def test_a_bulk_decision_is_all_or_nothing_and_a_payout_file_is_inert(client, bo
     assert not LedgerEntry.objects.exists()
     client.post(f"{at}decide/", sent | {"assignment": first.pk})
     client.post(f"{at}payouts/"), client.post(f"{at}payouts/")
-    lines = client.get(f"{at}payouts/{board.payouts.get().pk}/").text.splitlines()
+    User.objects.update(pay_to="moved")
+    address = f"{at}payouts/{board.payouts.get().pk}/"
+    assert json.loads(client.get(f"{address}?format=jsonl").text)["pay_to"] == "=cmd()"
+    lines = client.get(address).text.splitlines()
     assert lines == ["account,pay_to,amount,currency", f"{first.worker},'=cmd(),1.10,USD"]
 
 

@@ -89,6 +89,7 @@ def test_a_paused_link_lets_nobody_new_in_and_those_inside_carry_on(study):
     channels.move_channel(channel, "pause", actor=study.owner)
     assert "not letting anyone in" in Client().post(f"{address}?id=b").text
     assert Client().get(f"{address}?id=a").url == own
+    assert 'name="id"' in Client().get(address).text
 
 
 @pytest.mark.parametrize("url", ["javascript:alert(1)", "example.org/done", "https://a.org/\nb"])

@@ -117,7 +117,8 @@ def test_the_draft_has_the_filters_and_codes_and_no_request_calls_prolific(fake,
 def test_a_second_study_blocks_the_first_ones_people_and_an_unknown_filter_is_named(fake, live):
     synced(make(live.study))
     assert list(fake.studies.values())[1]["filters"][-1]["selected_values"] == [live.remote_id]
-    assert "does not offer 'klingon'" in synced(make(live.study, languages="Klingon")).problem
+    failed = synced(make(live.study, languages="Klingon"))
+    assert ("does not offer 'klingon'" in failed.refusal, failed.due_at) == (True, None)
     assert len(fake.studies) == 2
 
 
@@ -204,6 +205,53 @@ def test_a_refusal_in_the_background_reaches_the_researcher(fake, study, client,
     assert "needs a look" in client.get(study.get_absolute_url()).text
 
 
+@pytest.mark.parametrize("status", ["UNPUBLISHED", "AWAITING REVIEW", "COMPLETED", "PUBLISHING"])
+def test_a_stop_holds_if_the_study_starts_recruiting_afterwards(fake, live, status):
+    remote = fake.studies[live.remote_id]
+    remote["status"] = status
+    stopped = move(live, "stop")
+    assert (stopped.state == "stopped", bool(stopped.due_at)) == (status != "PUBLISHING", True)
+    remote["status"] = "ACTIVE"
+    assert (synced(live).state, remote["status"]) == ("stopped", "COMPLETED")
+
+
+def test_dearer_screen_outs_need_confirming_again_however_many_runs_it_takes(fake, study):
+    channel = synced(make(study, screen_out_reward="0.20"))
+    channels.move_channel(channel, "start", confirmed=Decimal("68.57"), actor=study.owner)
+    fake.studies[channel.remote_id]["completion_codes"][2]["actions"][0]["slots"] = 1000
+    Prolific.objects.update(screen_out_slots=1000)  # as if a run had read that, and then died
+    assert (synced(channel).state, fake.count("POST .*transition/")) == ("draft", 0)
+
+
+def test_meeting_the_quota_pauses_prolific_and_a_deleted_draft_ends_the_channel(fake, live):
+    work(joined(fake, fake.arrive()))
+    studies.edit_study(live.study, answers_per_item=1, actor=live.study.owner)
+    paused = synced(live)
+    assert (paused.remote_status, "quota is met" in paused.refusal) == ("PAUSED", True)
+    del fake.studies[(draft := synced(make(live.study))).remote_id]
+    assert (synced(draft).state, synced(draft).due_at) == ("stopped", None)
+    with pytest.raises(Refused, match="That takes the token"):
+        prolific.save_token("", actor=live.study.owner)
+
+
+def test_nulls_and_one_failing_approval_hold_nothing_else_up(fake, live):
+    (stuck, first), (_, second) = submitted(fake, live), submitted(fake, live)
+    unknown = fake.arrive()
+    unknown["participant"] = None
+    fake.fail(f"POST submissions/{stuck['id']}/transition/", (500, ""))
+    paying.decide(live, [first.pk, second.pk], "approve", actor=live.study.owner)
+    rows = work_of(synced(live))
+    assert [(row.status, row.requested) for row in rows] == [
+        ("accepted", ""),
+        ("approved", ""),
+        ("submitted", "approve"),
+    ]
+    with pytest.raises(Refused, match="still in progress"):
+        paying.decide(live, [rows[0].id], "approve", actor=live.study.owner)
+    fake.fail("GET submissions/", (200, {"results": [], "_links": {"next": None}}))
+    assert synced(live).problem == ""
+
+
 def test_the_token_is_checked_encrypted_and_never_shown(fake, live, client, caplog, settings):
     owner = live.study.owner
     client.force_login(owner)
@@ -279,7 +327,7 @@ def test_every_status_that_disagrees_is_listed(fake, live):
     odd = {"PARTIALLY APPROVED", "UNKNOWN", "NEW", "unlisted"}
     claimed = {"AWAITING REVIEW", "APPROVED"}
     local = {
-        "absent": (None, odd | claimed),
+        "absent": (None, odd | claimed | {"SCREENED OUT"}),
         "working": ({"most": 3}, odd | claimed | {"SCREENED OUT"}),
         "screened out": ({"wrong": ["screening0"]}, odd | claimed),
         "finished": ({}, set(statuses) - claimed),

@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import Count, Q
+from django.db.models import Count, Q, QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
@@ -45,15 +45,22 @@ class Record(NamedTuple):
         return self.approved / sum(self) if sum(self) else None
 
     def meets(self, board: Board) -> bool:
+        # The allowance lasts until the rate can bear a rejection, or good work would lock them out.
+        is_forgiven = board.admits_newcomers and self.rejected <= 1
         if self.approved < board.min_approved:
-            return board.admits_newcomers and self.rejected <= 1
-        return 100 * self.approved >= board.needed_rate * sum(self)
+            return is_forgiven
+        has_rate = 100 * self.approved >= board.needed_rate * sum(self)
+        return has_rate or (is_forgiven and board.needed_rate < 100)
 
 
 def committed(board: Channel) -> Decimal:
     """What has been earned, and what work under way or awaiting review may earn."""
     promised = total(board.assignments.filter(status__in=Assignment.OPEN), "reward")
     return total(ledger(board)) + promised
+
+
+def has_funds(board: Board) -> bool:
+    return committed(board) + board.reward <= board.budget
 
 
 class BoardRecruiter(Recruiter[Board]):
@@ -77,16 +84,18 @@ class BoardRecruiter(Recruiter[Board]):
         # Approving one's own work would be a way to a good record.
         if worker is None or Study.objects.managed_by(worker).contains(study):
             raise NoEntry("You manage this study, so you cannot take it. Use its preview.")
-        if board.assignments.filter(worker=worker).exists():
+        # By their assignments, which remain when their answers are erased.
+        if worker.assignments.filter(channel__study=study).exists():
             raise NoEntry("You have already taken this study.")
         if (
             study.owner.blocks.filter(worker=worker).exists()
+            or worker.assignments.filter(channel__study__in=study.not_after.all()).exists()
             or (study.countries and worker.country not in study.countries)
             or not Record.of(worker).meets(board)
             or unmet_rule(study, arrival)
         ):
             raise NoEntry(NOT_QUALIFIED)
-        if committed(board) + board.reward > board.budget:
+        if not has_funds(board):
             raise NoEntry("This study is full. A place may come free if you try again later.")
 
     def terms(self) -> list[str]:
@@ -97,7 +106,7 @@ class BoardRecruiter(Recruiter[Board]):
             f"It pays {board.in_words(board.reward)}. Your last answer submits your work, which "
             f"is approved {when}. {board.study.owner} pays you, not this site.",
             "You can return it at any time, unpaid and with no harm to your approval rate. It "
-            f"expires after {count(board.expire_after_hours, 'hour')} without an answer.",
+            f"expires if you are away for {count(board.expire_after_hours, 'hour')}.",
         ]
         if board.study.items.in_use(Role.SCREENING).exists():
             pay = board.in_words(board.screen_out_reward) if board.screen_out_reward else "nothing"
@@ -114,15 +123,10 @@ class BoardRecruiter(Recruiter[Board]):
         )
 
     def concluded(self, participant: Participant) -> None:
-        assignment = participant.assignment
         if participant.state == Participant.State.SCREENED_OUT:
-            _close(assignment, Status.SCREENED_OUT, None)
-        elif days := assignment.approve_after_days:
-            assignment.status = Status.SUBMITTED
-            assignment.approve_at = timezone.now() + timedelta(days=days)
-            assignment.save()
+            _close(participant.assignment, Status.SCREENED_OUT, None)
         else:
-            _close(assignment, Status.APPROVED, None)
+            _submit(participant.assignment)
 
     def way_out(self, outcome: Outcome, external_id: str) -> WayOut:
         if outcome in (Outcome.COMPLETED, Outcome.FAILED_CHECKS):
@@ -149,6 +153,15 @@ class BoardRecruiter(Recruiter[Board]):
         if amount > (left := self.channel.budget - committed(self.channel)):
             need, have = map(self.channel.in_words, (amount, left))
             raise Refused(f"That takes {need}, and the budget has {have} left. Raise it first.")
+
+
+def _submit(assignment: Assignment) -> None:
+    if days := assignment.approve_after_days:
+        assignment.status = Status.SUBMITTED
+        assignment.approve_at = timezone.now() + timedelta(days=days)
+        assignment.save()
+    else:
+        _close(assignment, Status.APPROVED, None)
 
 
 def _close(assignment: Assignment, status: Status, actor: User | None) -> None:
@@ -180,9 +193,21 @@ def is_open_to(board: Board, worker: User) -> bool:
 @transaction.atomic
 def give_back(assignment: Assignment, status: Status = Status.RETURNED) -> None:
     """Free its place and its share of the budget. Work that is submitted stays so."""
-    lock(assignment.channel.study_id)
+    if lock(assignment.channel.study_id).state == Study.State.CLOSED:
+        return
     if Assignment.objects.filter(pk=assignment.pk, status=Status.ACCEPTED).update(status=status):
         places.give_up(assignment.participant_id)
+
+
+@transaction.atomic
+def _settle_cut_off(study_id: int, assignments: QuerySet[Assignment]) -> None:
+    """Closing was not their doing, so what they did is submitted. Whose answers count stays."""
+    lock(study_id)
+    for assignment in assignments.filter(
+        participant__state=Participant.State.WORKING, participant__position__gt=0
+    ):
+        _submit(assignment)
+    assignments.update(status=Status.EXPIRED)
 
 
 def settle_overdue() -> None:
@@ -195,7 +220,12 @@ def settle_overdue() -> None:
             if assignment := overdue.filter(pk=pk).first():
                 _close(assignment, Status.APPROVED, None)
     under_way = Assignment.objects.filter(status=Status.ACCEPTED).exclude(worker=None)
-    for assignment in under_way.select_related("participant", "channel__board"):
+    cut_off = under_way.filter(channel__study__state=Study.State.CLOSED)
+    for study_id in set(cut_off.values_list("channel__study", flat=True)):
+        _settle_cut_off(study_id, cut_off.filter(channel__study=study_id))
+    for assignment in under_way.exclude(pk__in=cut_off).select_related(
+        "participant", "channel__board"
+    ):
         seen = assignment.participant and assignment.participant.seen_at
         if not seen or now - seen > timedelta(hours=assignment.channel.board.expire_after_hours):
             give_back(assignment, Status.EXPIRED)

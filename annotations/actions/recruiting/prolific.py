@@ -47,17 +47,17 @@ def save_token(token: str, *, actor: User) -> None:
     sealed = token and seal(token)
     if sealed:
         Client(ProlificAccount(user=actor, sealed_token=sealed), hurried=True).get("users/me/")
+    elif (
+        running := Prolific.objects.filter(account__user=actor).exclude(state=State.STOPPED).first()
+    ):
+        raise Refused(f"Stop {running}, of “{running.study}”, first. That takes the token.")
     ProlificAccount.objects.update_or_create(user=actor, defaults={"sealed_token": sealed})
-
-
-def screen_out_slots(channel: Prolific) -> int:
-    return channel.places if channel.screen_out_reward else 0
 
 
 def expected_cost(channel: Prolific) -> Decimal:
     """Prolific's own figure or, failing that, one at its highest fee and without tax."""
     places = channel.cost or channel.reward * channel.places * (1 + HIGHEST_FEE)
-    screening = channel.screen_out_reward * screen_out_slots(channel) * (1 + HIGHEST_FEE)
+    screening = channel.screen_out_reward * channel.screen_out_slots * (1 + HIGHEST_FEE)
     return (places + screening).quantize(CENT)
 
 
@@ -104,6 +104,7 @@ class ProlificRecruiter(Recruiter[Prolific]):
         if _is_local(channel.site_address) and not _is_local(settings.PROLIFIC_API):
             raise Refused("site_address: Participants cannot reach this computer's own address.")
         channel.account, channel.due_at = account, timezone.now()
+        channel.screen_out_slots = channel.places if channel.screen_out_reward else 0
         channel.codes = {outcome.value: new_code() for outcome in Outcome}
 
     def move(self, state: Channel.State, confirmed: Decimal | None, actor: User) -> None:
@@ -118,9 +119,11 @@ class ProlificRecruiter(Recruiter[Prolific]):
                 raise Refused(f"To publish, confirm the cost of {channel.in_words(cost)}.")
         start = "PUBLISH" if is_unpublished else "START"
         action = {State.LIVE: start, State.PAUSED: "PAUSE", State.STOPPED: "STOP"}[state]
-        if channel.requested == "STOP" and action != "STOP":
+        if channel.is_ended and action != "STOP":
             raise Refused("This is being stopped.")
-        Prolific.objects.filter(pk=channel.pk).update(requested=action, refusal="")
+        Prolific.objects.filter(pk=channel.pk).update(
+            requested=action, confirmed=confirmed, is_ended=action == "STOP", refusal=""
+        )
         sync_soon(channel)
 
     def recognise(self, query: Mapping[str, object], user: User | None) -> Arrival:
@@ -152,6 +155,8 @@ class ProlificRecruiter(Recruiter[Prolific]):
             raise NoEntry(NOT_KNOWN)
         if found.get("status") not in MAY_ENTER:
             raise NoEntry("Your place on Prolific is no longer active.")
+        if self.channel.state != State.LIVE:  # it may be recruiting after all
+            sync_soon(self.channel)
 
     def require_entry(self, arrival: Arrival) -> None:
         """Prolific has given them a place, which holds though its study has since been paused."""
@@ -173,13 +178,15 @@ class ProlificRecruiter(Recruiter[Prolific]):
     def decide(self, assignment: Assignment, decision: str, reason: str, actor: User) -> bool:
         if decision not in ("approve", "return"):
             raise Refused("From here, work on Prolific is approved, or its return is requested.")
-        is_repeat = (
-            decision == "return" and assignment.feedback == reason and not assignment.problem
-        )
-        if assignment.requested == decision or is_repeat:
+        if decision == "approve":
+            is_repeat = assignment.requested == decision or assignment.status == Status.APPROVED
+        else:
+            is_repeat = assignment.feedback == reason and not assignment.problem
+        if is_repeat:
             return False
-        if assignment.status == Status.APPROVED and decision == "approve":
-            return False
+        has_finished = assignment.participant and assignment.participant.finished_at
+        if decision == "approve" and assignment.status == Status.ACCEPTED and not has_finished:
+            raise Refused(f"Cannot approve the work of {assignment}: it is still in progress.")
         if assignment.status not in Assignment.OPEN:
             raise Refused(f"Prolific has the work of {assignment} as {assignment.remote_status}.")
         feedback = reason if decision == "return" else ""  # an approval carries no message

@@ -63,7 +63,7 @@ class Client:
         for page in count(1):
             reply = self.get(path, **query, page=page, page_size=PAGE_SIZE)
             yield from reply["results"]
-            if not reply.get("_links", {}).get("next", {}).get("href"):
+            if not ((reply.get("_links") or {}).get("next") or {}).get("href"):
                 return
 
     @sensitive_variables()

@@ -9,7 +9,6 @@ from django.utils.crypto import salted_hmac
 from django.utils.html import linebreaks
 
 from annotations.actions.recruiting.base import Outcome
-from annotations.actions.recruiting.prolific import screen_out_slots
 from annotations.actions.recruiting.prolific_api import Client, ProlificError
 from annotations.models import Prolific
 from annotations.models.studies import country_code
@@ -44,13 +43,28 @@ def draft(channel: Prolific, client: Client) -> dict[str, Any]:
     }
 
 
+def terms_of(remote: dict[str, Any]) -> dict[str, Any]:
+    """What a study there can cost, as a channel's fields."""
+    codes = remote.get("completion_codes") or ()
+    actions = (action for code in codes for action in code.get("actions") or ())
+    screening: dict[str, int] = next(
+        (a for a in actions if a["action"] == "FIXED_SCREEN_OUT_PAYMENT"), {}
+    )
+    return {
+        "reward": Decimal(remote["reward"]) / 100,
+        "places": remote["total_available_places"],
+        "screen_out_reward": Decimal(screening.get("fixed_screen_out_reward", 0)) / 100,
+        "screen_out_slots": screening.get("slots", 0),
+    }
+
+
 def _completion_codes(channel: Prolific) -> list[dict[str, Any]]:
     def sent_back(reason: str) -> dict[str, Any]:
         return {"action": "REQUEST_RETURN", "return_reason": reason}
 
     review = {"action": "MANUALLY_REVIEW"}
     screened_out = "SCREENED_OUT", sent_back("The qualifying items showed that this is no match.")
-    if slots := screen_out_slots(channel):
+    if slots := channel.screen_out_slots:
         pay = {"fixed_screen_out_reward": cents(channel.screen_out_reward), "slots": slots}
         screened_out = "FIXED_SCREENOUT", {"action": "FIXED_SCREEN_OUT_PAYMENT", **pay}
     kinds = {
@@ -96,5 +110,5 @@ def _chosen(
     """Prolific numbers its choices in its own way. Dropping one would change who comes."""
     numbers = {spelt(label): number for number, label in choices.items()}
     if unknown := [each for each in wanted if each not in numbers]:
-        raise ProlificError(f"Prolific's filter {name} does not offer {some_of(unknown)}.")
+        raise ProlificError(f"Prolific's filter {name} does not offer {some_of(unknown)}.", 400)
     return [numbers[each] for each in wanted]

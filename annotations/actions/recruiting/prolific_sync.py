@@ -7,26 +7,28 @@ from datetime import timedelta
 from decimal import Decimal
 from typing import Any
 
-from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from annotations.actions import jobs, lock, places
-from annotations.actions.recruiting import prolific_study
+from annotations.actions import jobs
+from annotations.actions.recruiting import prolific_study, prolific_work
+from annotations.actions.recruiting.prolific import expected_cost
 from annotations.actions.recruiting.prolific_api import Client, ProlificError, TryLater, Uncertain
+from annotations.dealing import Deck
 from annotations.models import Assignment, Channel, Participant, Prolific, Study
-from annotations.models.pay import PROLIFIC_STATUSES
 
-State, Status = Channel.State, Assignment.Status
+State = Channel.State
 
-OFTEN, SELDOM = timedelta(minutes=1), timedelta(minutes=15)
+OFTEN, SELDOM = timedelta(minutes=1), timedelta(minutes=30)
 # A request that got no reply may still be under way there, and its draft not yet listed.
 GIVE_UP_ON_A_DRAFT = timedelta(minutes=15)
 
 STATES = {
-    **dict.fromkeys(["PUBLISHING", "SCHEDULED", "ACTIVE"], State.LIVE),
-    **dict.fromkeys(["AWAITING REVIEW", "COMPLETED"], State.STOPPED),
+    # One that awaits review is full, and recruits again if someone returns their place.
+    **dict.fromkeys(["PUBLISHING", "SCHEDULED", "ACTIVE", "AWAITING REVIEW"], State.LIVE),
+    "UNPUBLISHED": State.DRAFT,
     "PAUSED": State.PAUSED,
+    "COMPLETED": State.STOPPED,
 }
 STARTS_FROM = {
     "PUBLISH": ["UNPUBLISHED"],
@@ -34,6 +36,7 @@ STARTS_FROM = {
     "START": ["PAUSED"],
     "STOP": ["ACTIVE", "PAUSED"],
 }
+NOT_RECRUITING = ("UNPUBLISHED", "AWAITING REVIEW", "COMPLETED")
 
 
 def carry_out(job_id: int, run: jobs.Run) -> None:
@@ -47,6 +50,7 @@ class _Sync:
         self.row = Prolific.objects.filter(pk=channel.pk)
 
     def _set(self, **fields: Any) -> None:
+        """This also picks up any wish that has come in since."""
         self.row.update(**fields)
         self.channel.refresh_from_db()
 
@@ -55,167 +59,126 @@ class _Sync:
         self._set(due_at=(planned := timezone.now() + OFTEN))
         channel = self.channel
         try:
-            if channel.remote_id or self._create():
+            if exists := (channel.remote_id or self._create()) and self._read_study():
                 self._steer()
-                self._read_submissions()
-                self._send_decisions()
+                if channel.remote_status != "UNPUBLISHED":
+                    prolific_work.read_submissions(channel, self.client, self.say)
+                    prolific_work.send_decisions(channel, self.client, self.say)
         except ProlificError as error:
             self._set(problem=str(error))
             return
         self._set(problem="", synced_at=timezone.now())
-        waiting = channel.assignments.filter(status__in=Assignment.OPEN)
-        is_busy = channel.state == State.LIVE or channel.requested
-        if not (is_busy or waiting.filter(Q(status=Status.ACCEPTED) | ~Q(requested="")).exists()):
-            is_over = channel.state == State.STOPPED and not waiting.exists()
-            self.row.filter(due_at=planned).update(due_at=None if is_over else planned + SELDOM)
+        pause = self._pause() if exists else None
+        self.row.filter(due_at=planned).update(due_at=pause and timezone.now() + pause)
+
+    def _pause(self) -> timedelta | None:
+        """Until the next run. While the study here is open, Prolific's can always be reopened."""
+        channel, status = self.channel, Assignment.Status
+        listed = channel.assignments.exclude(remote_status="")
+        under_way = listed.filter(Q(status=status.ACCEPTED) | ~Q(requested=""))
+        if channel.state == State.LIVE or channel.requested or under_way.exists():
+            return OFTEN
+        is_over = channel.study.state == Study.State.CLOSED
+        return None if is_over and not listed.filter(status=status.SUBMITTED).exists() else SELDOM
+
+    def _end(self, **more: str) -> None:
+        self._set(state=State.STOPPED, is_ended=True, requested="", **more)
 
     def _create(self) -> bool:
-        """Find or make the draft. Returns False if it is no longer wanted."""
-        channel, now = self.channel, timezone.now()
-        if channel.requested == "STOP" or channel.state == State.STOPPED:
-            self._set(state=State.STOPPED, requested="")
+        """Find or make the draft. Returns False if there is to be none."""
+        channel = self.channel
+        if channel.is_ended:
+            self._end()
             return False
         self.say("Creating the draft")
         name = prolific_study.internal_name(channel)
         ours = (s for s in self.client.listed("studies/") if s.get("internal_name") == name)
-        if (found := next(ours, None) if channel.create_sent_at else None) is None:
-            draft = prolific_study.draft(channel, self.client)
-            unsent = Q(create_sent_at=None) | Q(create_sent_at__lt=now - GIVE_UP_ON_A_DRAFT)
-            if not self.row.filter(unsent).update(create_sent_at=now):
-                raise Uncertain("Prolific has not confirmed the draft. It is being looked for.")
-            try:
-                found = self.client.post("studies/", **draft)
-            except ProlificError as error:
-                if not isinstance(error, Uncertain):
-                    self.row.update(create_sent_at=channel.create_sent_at)
+        try:
+            found = (channel.create_sent_at and next(ours, None)) or self._send_draft()
+        except ProlificError as error:
+            if error.status != 400:
                 raise
+            self._end(refusal=f"No draft could be made, so set this up afresh. {error}")
+            return False
         self._set(remote_id=found["id"])
         return True
 
-    def _steer(self) -> None:
-        channel, path = self.channel, f"studies/{self.channel.remote_id}/"
+    def _send_draft(self) -> Any:
+        draft, now = prolific_study.draft(self.channel, self.client), timezone.now()
+        unsent = Q(create_sent_at=None) | Q(create_sent_at__lt=now - GIVE_UP_ON_A_DRAFT)
+        if not self.row.filter(unsent).update(create_sent_at=now):
+            raise Uncertain("Prolific has not confirmed the draft. It is being looked for.")
+        try:
+            return self.client.post("studies/", **draft)
+        except ProlificError as error:
+            if not isinstance(error, Uncertain):
+                self.row.update(create_sent_at=self.channel.create_sent_at)
+            raise
+
+    def _read_study(self) -> bool:
+        """Adopt what Prolific has, since it can be changed there too. False if it is deleted."""
+        channel = self.channel
         self.say("Reading the study")
-        self._take(self.client.get(path))
-        wish = channel.requested
-        # Nobody who is sent to a study that lets nobody in can earn their reward.
-        forced = {Study.State.PAUSED.value: "PAUSE", Study.State.CLOSED.value: "STOP"}
-        action = "STOP" if wish == "STOP" else forced.get(channel.study.state, wish)
-        if action in ("PAUSE", "STOP") and channel.remote_status in ("PUBLISHING", "SCHEDULED"):
-            return  # it cannot be, yet
-        if channel.remote_status in STARTS_FROM.get(action, ()) and channel.state != State.STOPPED:
+        try:
+            remote = self.client.get(f"studies/{channel.remote_id}/")
+        except ProlificError as error:
+            if error.status != 404 or channel.remote_status != "UNPUBLISHED":
+                raise
+            self._end(refusal="The draft has been deleted on Prolific.")
+            return False
+        status, terms = remote["status"], prolific_study.terms_of(remote)
+        has_changed = any(getattr(channel, name) != value for name, value in terms.items())
+        cost = self._cost(remote) if has_changed or not channel.cost else channel.cost
+        state = STATES.get(status, channel.state)
+        if channel.is_ended and status in NOT_RECRUITING:
+            state = State.STOPPED
+        self._set(**terms, cost=cost, remote_status=status, state=state)
+        return True
+
+    def _cost(self, remote: dict[str, Any]) -> Decimal | None:
+        """Without it the page gives an estimate, and calls it one."""
+        terms = {name: remote[name] for name in ("reward", "total_available_places")}
+        try:
+            cents = self.client.post("study-cost-calculator/", **terms).get("total_cost")
+        except ProlificError:
+            return None
+        return Decimal(round(cents)) / 100 if cents else None
+
+    def _steer(self) -> None:
+        channel = self.channel
+        wish, (action, remark) = channel.requested, self._next_action()
+        if channel.remote_status in STARTS_FROM.get(action, ()):
             self.say(f"Asking Prolific to {action.lower()}")
             try:
-                self.client.post(f"{path}transition/", action=action)
+                self.client.post(f"studies/{channel.remote_id}/transition/", action=action)
             except TryLater:
                 raise
             except ProlificError as error:
-                self._set(refusal=f"Could not {action.lower()}. {error}")
-            self._take(self.client.get(path))
-        elif action == "STOP":
-            self._set(state=State.STOPPED)
+                remark = f"Could not {action.lower()}. {error}"
+            self._set(refusal=remark)
+            self._read_study()
+        elif action in ("PAUSE", "STOP") and channel.remote_status not in (
+            *NOT_RECRUITING,
+            "PAUSED",
+        ):
+            raise ProlificError(
+                f"Cannot {action.lower()} yet: Prolific has it as {channel.remote_status}."
+            )
+        elif wish and remark:
+            self._set(refusal=remark)
         self.row.filter(requested=wish).update(requested="")
 
-    def _take(self, remote: dict[str, Any]) -> None:
-        """Adopt what Prolific has, since the study can be changed there too."""
-        channel, status = self.channel, remote["status"]
-        terms = {
-            "reward": Decimal(remote["reward"]) / 100,
-            "places": remote["total_available_places"],
-        }
-        has_changed = any(getattr(channel, name) != value for name, value in terms.items())
-        if has_changed or not channel.remote_status:
-            self._set(**terms, cost=self._cost(remote))
-        if has_changed and channel.requested == "PUBLISH" and status == "UNPUBLISHED":
-            self._set(
-                requested="", refusal="The draft was changed on Prolific. Confirm its new cost."
-            )
-        self._set(remote_status=status, state=STATES.get(status, channel.state))
-
-    def _cost(self, remote: dict[str, Any]) -> Decimal | None:
-        terms = {name: remote[name] for name in ("reward", "total_available_places")}
-        try:
-            return (
-                Decimal(round(self.client.post("study-cost-calculator/", **terms)["total_cost"]))
-                / 100
-            )
-        except ProlificError:
-            return None  # the page then gives an estimate, and calls it one
-
-    def _read_submissions(self) -> None:
-        channel, began = self.channel, timezone.now()
-        if channel.remote_status == "UNPUBLISHED":
-            return
-        self.say("Reading the submissions")
-        listed = self.client.listed("submissions/", study=channel.remote_id, ordering="started_at")
-        remote = {each["id"]: each for each in listed}
-        with transaction.atomic():
-            lock(channel.study_id)
-            known = {a.remote_id: a for a in channel.assignments.all()}
-            for remote_id, each in remote.items():
-                assignment = known.get(remote_id) or channel.assignments.create(
-                    remote_id=remote_id,
-                    remote_participant=each["participant_id"],
-                    reward=channel.reward,
-                )
-                _record(assignment, each["status"], each.get("study_code") or "")
-            gone = [
-                a.pk for a in known.values() if a.remote_id not in remote and a.created_at < began
-            ]
-            channel.assignments.filter(pk__in=gone).update(remote_status="")
-
-    def _send_decisions(self) -> None:
-        """One at a time, since payments that overlap draw 429s."""
-        for assignment in self.channel.assignments.exclude(requested="").order_by("pk"):
-            self.say(f"Sending the decision on {assignment}")
-            row = Assignment.objects.filter(pk=assignment.pk, requested=assignment.requested)
-            send = self._approve if assignment.requested == "approve" else self._request_return
-            if not row.exists():  # the researcher has thought again
-                continue
-            try:
-                if send(assignment):
-                    row.update(requested="")
-            except ProlificError as error:
-                # Approving twice is harmless, but a second request would be a second message.
-                is_spent = isinstance(error, Uncertain) and assignment.requested == "return"
-                if isinstance(error, TryLater) and not is_spent:
-                    raise
-                what = (
-                    "Not approved."
-                    if assignment.requested == "approve"
-                    else "The request may not have been sent."
-                )
-                row.update(requested="", problem=f"{what} {error}")
-
-    def _approve(self, assignment: Assignment) -> bool:
-        """Returns False if they have yet to submit. Only Prolific's word makes work approved."""
-        path = f"submissions/{assignment.remote_id}/"
-        if assignment.status == Status.ACCEPTED:
-            return False
-        if assignment.status == Status.SUBMITTED:
-            self.client.post(f"{path}transition/", action="APPROVE")
-            status = self.client.get(path)["status"]
-            with transaction.atomic():
-                lock(self.channel.study_id)
-                _record(assignment, status, assignment.remote_code)
-        if assignment.status not in (Status.APPROVED, Status.SUBMITTED):
-            raise ProlificError(f"Prolific has it as {assignment.remote_status}.")
-        return bool(assignment.status == Status.APPROVED)
-
-    def _request_return(self, assignment: Assignment) -> bool:
-        path = f"submissions/{assignment.remote_id}/request-return/"
-        self.client.post(path, request_return_reasons=[assignment.feedback])
-        return True
-
-
-def _record(assignment: Assignment, remote_status: str, code: str) -> None:
-    code = code.replace("\0", "")[:200]  # people type it
-    if (assignment.remote_status, assignment.remote_code) == (remote_status, code):
-        return
-    assignment.remote_status, assignment.remote_code = remote_status, code
-    assignment.status = PROLIFIC_STATUSES.get(remote_status, Status(assignment.status))
-    assignment.save(update_fields=["remote_status", "remote_code", "status"])
-    if assignment.status in (Status.RETURNED, Status.REJECTED):
-        places.give_up(assignment.participant_id)
-    elif assignment.status == Status.EXPIRED:  # they may yet finish, and be paid by hand
-        slow = Participant.objects.filter(assignment=assignment, state=Participant.State.WORKING)
-        slow.update(state=Participant.State.DROPPED, **places.RELEASED)
+    def _next_action(self) -> tuple[str, str]:
+        """The transition to make, and anything that the researcher should know about it."""
+        channel, study = self.channel, self.channel.study
+        if channel.is_ended or study.state == Study.State.CLOSED:
+            return "STOP", ""
+        # Nobody who is sent to a study that lets nobody in can earn their reward.
+        if study.state == Study.State.PAUSED:
+            return "PAUSE", ""
+        done = study.participants.filter(holds_place=True, state=Participant.State.FINISHED)
+        if study.answers_per_item and done.count() >= (Deck(study).places or 0):
+            return "PAUSE", "The study's quota is met, so Prolific is to send nobody more."
+        if channel.requested == "PUBLISH" and expected_cost(channel) > (channel.confirmed or 0):
+            return "", "The cost is now higher than you confirmed. Confirm its new cost."
+        return channel.requested, ""
