@@ -14,11 +14,10 @@ from scalewright.formats.exports.long_tables import long_export
 from scalewright.formats.exports.recognition import recognise
 from scalewright.formats.exports.surveys import is_personal
 from scalewright.formats.files import Source, name_of
-from scalewright.formats.tables import ITEM, RESPONDENT, Table
+from scalewright.formats.tables import ANSWER, ITEM, RESPONDENT, Table
 from scalewright.tasks.answers import Answers, UnknownAnswer
 from scalewright.tasks.key import CODES, MISSING, Key, KeyLike, plain
 
-ANSWER = ("answer", "response", "resp", "choice", "label")
 CORRECT = ("correct", "is_correct", "score")
 
 

@@ -32,6 +32,7 @@ RESPONDENT = (
     *("participant", "participant_id", "user", "user_id", "person", "person_id", "rater", "coder"),
     *("model", "system", "subject_id", "subject", "id"),
 )
+ANSWER = ("answer", "response", "resp", "choice", "label")
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _UNSTORABLE_ESCAPE = re.compile(r"\\u(0000|[dD])")
 

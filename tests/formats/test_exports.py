@@ -183,10 +183,82 @@ def test_other_forms_of_batch():
     buttons = {"Input.t": "x", "Answer.yes.on": "false", "Answer.no.on": "true"}
     assert rows(table([about | buttons])) == [("w", "H", "no")]
     pair = about | {"Input.text1": "x", "Input.text2": "y", "Answer.q1": "a", "Answer.q2": "b"}
-    assert rows(table([pair])) == [("w", "H-1", "a"), ("w", "H-2", "b")]
+    with pytest.raises(InputError, match="'q1', 'q2', 'q' with --question"):
+        rows(table([pair]))
+    assert rows(table([pair]), question="q") == [("w", "H-1", "a"), ("w", "H-2", "b")]
     assert rows(table([pair]), question="q2") == [("w", "H", "b")]
     survey = about | {"Answer.item1": "a", "Answer.item2": "b", "Answer.email": "w@example.org"}
     assert rows(table([survey])) == [("w", "item1", "a"), ("w", "item2", "b")]
+
+
+def test_a_box_by_itself_is_a_question():
+    about = {"HITId": "H", "WorkerId": "w", "Input.t": "x"}
+    assert rows(table([about | {"Answer.q.answer": "False"}])) == [("w", "H", "False")]
+    buttons = {"Answer.yes.yes": "true", "Answer.no.no": "false", "Answer.hard.on": "true"}
+    assert rows(table([about | buttons]), {"H": "yes"}) == [("w", "H", "yes")]
+
+
+def test_numbers_that_count_questions_are_not_taken_for_items():
+    row = {"HITId": "H", "WorkerId": "w", "Input.id": "i"} | {f"Input.t{n}": n for n in "123"}
+    with pytest.raises(InputError, match=r"several questions of each item.*'q1', 'q2', 'q3'"):
+        rows(table([row | {f"Answer.q{n}": "a" for n in "123"}]), {"i": "a"})
+    grid = row | {f"Answer.item{n}_q{q}": n + q for n in "123" for q in "12"}
+    found = rows(table([grid]), question="item_q2", item_column="HITId")
+    assert found == [("w", f"H-{n}", n + "2") for n in "123"]
+
+
+def test_an_id_must_tell_all_the_inputs_apart():
+    batch = [
+        assignment("w", doc + system, "sad") | {"Input.doc_id": doc, "Input.system": system}
+        for doc in "abc"
+        for system in "XY"
+    ]
+    with pytest.raises(InputError, match=r"'HITId', 'Input.doc_id' with --item-column"):
+        rows(table(batch))
+
+
+def tasks(**fields):
+    listed = [
+        {"id": n + 1, "data": {f: values[n] for f, values in fields.items()}} for n in range(6)
+    ]
+    return file(json.dumps([task | {"annotations": [annotation(1, "no")]} for task in listed]))
+
+
+@pytest.mark.parametrize(
+    "fields", [{"index": range(11, 17)}, {"id": range(6)}, {"number": range(6, 0, -1)}]
+)
+def test_running_numbers_that_both_match_the_key_are_not_guessed_between(fields):
+    with pytest.raises(InputError, match="more than one item column"):
+        rows(tasks(**fields), {str(n): "no" for n in range(1, 21)})
+
+
+def test_addresses_do_not_become_item_ids():
+    found = rows(tasks(user_id=[f"{name}@example.org" for name in "abcdef"]))
+    assert [item for _, item, _ in found] == list("123456")
+
+
+def test_the_files_of_a_folder_are_read_alike():
+    def batch(worker, hit, **more):
+        return table([{"HITId": hit, "WorkerId": worker, "Input.text": "x"} | more]).read()
+
+    first = {"a.csv": batch("v", "A", **{"Answer.mood": "sad"})}
+    again = first | {"b.csv": batch("w", "B", **{"Answer.mood": "glad"})}
+    assert rows(zipped(again)) == [("v", "A", "sad"), ("w", "A", "glad")]
+    with pytest.raises(InputError, match="differ in their question: 'mood', 'topic'"):
+        rows(zipped(first | {"b.csv": batch("v", "B", **{"Answer.topic": "sport"})}))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "worker,task,label,answer\nv,a,yes,no\nv,b,yes,yes\n",
+        "worker,task,item,label\nv,nli,a,no\nv,nli,b,yes\n",
+        "response_id,respondent,item,answer,status,name\n1,v,a,no,x,y\n2,v,b,yes,x,y\n",
+        "id,item,resp,rater\nv,a,no,NA\nv,b,yes,NA\n",
+    ],
+)
+def test_a_table_that_resembles_another_layout_is_read_as_it_is(text):
+    assert rows(file(text), {"a": "yes", "b": "no"}) == [("v", "a", "no"), ("v", "b", "yes")]
 
 
 def test_batches_in_one_zip_share_their_workers():
@@ -247,6 +319,41 @@ def test_a_survey_keeps_finished_answers_to_choices():
         read_responses(file(SURVEY), {"Q1": "yes", "Q2": "no"})
 
 
+def survey(**columns):
+    """Each column is its ImportId and then its cells."""
+    size = len(next(iter(columns.values()))) - 1
+    columns = {"ResponseId": ["_recordId", *(f"R_{n}" for n in range(size))]} | columns
+    cells = {n: ["?", json.dumps({"ImportId": c[0]}), *c[1:]] for n, c in columns.items()}
+    return pd.DataFrame(cells)
+
+
+def test_only_ids_are_taken_for_a_surveys_respondents():
+    answers = {"Q1": ["QID1", "1", "2", "1"]}
+    choice, names = ["QID2", "Yes", "No", "Yes"], ["QID2_TEXT", "A B", "C D", "E F"]
+    for cells in choice, names:
+        found = rows(table(survey(**answers, participant=cells)), question="Q1")
+        assert [who for who, *_ in found] == ["R_0", "R_1", "R_2"]
+    with pytest.raises(InputError, match="'id', 'ResponseId' with --respondent-column"):
+        rows(table(survey(**answers, id=["id", "7", "7", "7"])))
+
+
+def test_a_surveys_earliest_attempt_counts_without_response_ids_too():
+    dates = ["recordedDate", "2024-05-16 09:00:00", "2024-05-15 09:00:00"]
+    twice = survey(Q1=["QID1", "1", "2"], RecordedDate=dates, PROLIFIC_PID=["pid", "p", "p"])
+    assert rows(table(twice.drop(columns="ResponseId"))) == [("p", "Q1", "2")]
+
+
+def test_a_key_can_name_any_question_and_a_pattern_takes_no_typed_text():
+    found = survey(
+        address=["QID1", "1"],
+        Q5_1=["QID5_1", "2"],
+        Q5_2_TEXT=["QID5_2_TEXT", "Mine"],
+        Q5_3=["QID5_3", "a@example.org"],
+    )
+    assert rows(table(found), {"address": "1"}) == [("R_0", "address", "1")]
+    assert rows(table(found), question="Q5_*") == [("R_0", "Q5_1", "2")]
+
+
 def test_a_matrix_from_r_is_not_a_legacy_survey():
     matrix = pd.DataFrame(np.eye(10, dtype=int), columns=[f"V{n + 1}" for n in range(10)])
     assert read_responses(table(matrix)).size == "100 answers by 10 respondents to 10 items"
@@ -300,6 +407,16 @@ def test_checkpoints_of_one_model_stay_apart():
         logs[f"step{step}/m/results_{RUN}.json"] = '{"model_name": "m"}'
     assert rows(zipped(logs)) == [("logs/step0/m", "t/0", 0), ("logs/step1/m", "t/0", 1)]
     assert "content of 1 item differs" in str(import_responses(zipped(logs)).summary)
+
+
+def test_a_models_tasks_may_lie_in_different_folders():
+    logs = {f"{task}/m/samples_{task}_{RUN}.jsonl": lines([sample(0, 1)]) for task in "ab"}
+    assert rows(zipped(logs)) == [("m", "a/0", 1), ("m", "b/0", 1)]
+
+
+def test_a_log_without_the_filter_in_use_is_counted():
+    logs = {f"{name}/samples_t_{RUN}.jsonl": lines([sample(0, 1, name)]) for name in "ab"}
+    assert import_responses(zipped(logs)).summary.left_out == {"differently filtered log": 1}
 
 
 def test_a_log_is_graded_by_the_scales_key_if_it_chose_among_its_labels(built):

@@ -27,6 +27,14 @@ _PREFIX = re.compile(r"^(input|answer|data|doc)\.", re.I)
 _ID = re.compile(r"(?i:(^|[\W_])(item|idx|(item|pair|question|task|u|q|gu)?id))$|[a-z]I[Dd]$")
 
 
+_ADDRESS = re.compile(r"[^@\s]+@[^@\s]+\.[a-zA-Z]{2,}|^\d{1,3}(\.\d{1,3}){3}$")
+
+
+def is_address(text: str) -> bool:
+    """Whether it holds an e-mail address or is an IP address."""
+    return ("@" in text or text.count(".") == 3) and bool(_ADDRESS.search(text[:320]))
+
+
 def looks_like_id(name: str) -> bool:
     return bool(_ID.search(name))
 
@@ -41,6 +49,8 @@ class Chooser:
     known: Collection[str]  # item ids, from the key or the scale
     notes: list[str] = field(default_factory=list)
     _used: set[str] = field(default_factory=set)
+    _settled: dict[str, str] = field(default_factory=dict)
+    _first_ids: dict[tuple[str, ...], str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if unknown := self.asked.keys() - Choices.__annotations__.keys():
@@ -90,8 +100,22 @@ class Chooser:
         """The only question, or the only one that is answered with the key's labels."""
         keyed = [name for name, given in answers.items() if self._are_labels(given)]
         chosen = self.named("question", answers) or self.only("question", keyed or answers)
-        self.note(f"Question: {some_of([chosen])}.")
+        return self._settle("question", "Question", chosen)
+
+    def _settle(self, option: str, title: str, chosen: str) -> str:
+        """The files of a folder are pooled, so each must be read as the first was."""
+        if (first := self._settled.setdefault(option, chosen)) != chosen:
+            raise InputError(
+                f"The files in {self.name} differ in their {option.replace('_', ' ')}: "
+                f"{some_of([first, chosen])}. Give them one at a time, or make the names agree."
+            )
+        self.note(f"{title}: {some_of([chosen])}.")
         return chosen
+
+    def first_ids(self, ids: "pd.Series[str]", shown: pd.DataFrame) -> list[str]:
+        """What is posted again, in this file or the next, gets a new id and is the same item."""
+        contents = shown.sort_index(axis=1).itertuples(index=False, name=None)
+        return list(map(self._first_ids.setdefault, contents, ids))
 
     def _are_labels(self, given: Collection[str]) -> bool:
         counts = pd.Series(list(given), dtype=object).value_counts().drop("", errors="ignore")
@@ -103,21 +127,22 @@ class Chooser:
         chosen = self.named("item_column", list(fields.columns)) or self._item_column(
             fields, own, guess
         )
-        self.note(f"Item ids: {some_of([chosen])}.")
-        return fields[chosen]
+        return fields[self._settle("item_column", "Item ids", chosen)]
 
     def _item_column(self, fields: pd.DataFrame, own: str, guess: bool) -> str:
         known = set(self.known)
         hits = {name: len(known.intersection(fields[name].unique())) for name in fields.columns}
         if most := max(hits.values()):
-            best = [name for name in hits if hits[name] == most]
+            # Running numbers match a key's by chance, so a small lead settles nothing.
+            best = [name for name in hits if 2 * hits[name] > most]
             ids = [name for name in best if name != own and looks_like_id(name)]
-            best = ids or ([own] if own in best else best)
+            best = [name for name in ids if hits[name] == most] or best
         else:
-            sizes = fields.drop(columns=own).nunique()
-            ids = [name for name in sizes.index if guess and looks_like_id(name)]
+            shown = fields.drop(columns=own).drop_duplicates()
+            ids = [name for name in shown.columns if guess and looks_like_id(name)]
+            ids = [name for name in ids if not any(map(is_address, shown[name]))]
             # An id that several items share, such as a passage's, would merge their answers.
-            best = [name for name in ids if sizes[name] == sizes.max()] or [*ids, own]
+            best = [name for name in ids if shown[name].is_unique] or [*ids, own]
         distinct = {tuple(fields[name]): name for name in reversed(best)} if best[1:] else {}
         return self.only("item_column", sorted(distinct.values()) or best)
 

@@ -1,7 +1,6 @@
 """What every tool's file is reduced to, and the rules that hold for all of them."""
 
 import hashlib
-import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
@@ -11,10 +10,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from scalewright.errors import InputError
-from scalewright.formats.exports.choosing import Chooser
+from scalewright.formats.exports.choosing import Chooser, is_address
 from scalewright.tasks.answers import Answers, Summary, is_missing
 
-EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.[a-zA-Z]{2,}")
 COLUMNS = ["respondent", "item", "answer", "place"]
 
 
@@ -60,11 +58,11 @@ def _repeats(rows: pd.DataFrame, given: NDArray[np.bool_]) -> pd.Index:
 
 
 def _pseudonymous(ids: "pd.Series[str]") -> "pd.Series[str]":
-    """Replace e-mail addresses by a digest, which is the same in the next file too."""
+    """Replace addresses by a digest, which is the same in the next file too."""
     digests = {
         name: "person-" + hashlib.sha256(name.casefold().encode()).hexdigest()[:10]
         for name in ids.unique()
-        if "@" in name and EMAIL.search(name[:320])
+        if is_address(name)
     }
     return ids.map(lambda name: digests.get(name, name)) if digests else ids
 

@@ -75,7 +75,7 @@ def _run(path: PurePath) -> dict[str, str]:
 
 
 def _models(paths: list[PurePath], names: dict[tuple[PurePath, str], str]) -> dict[PurePath, str]:
-    """Checkpoints share a name, so namesakes in different folders are told apart by those."""
+    """Checkpoints share a name, so namesakes with the same task are told apart by folder."""
     models, folders, in_folder = {}, defaultdict(set), defaultdict(set)
     for (folder, _), name in names.items():
         in_folder[folder].add(name)
@@ -83,8 +83,9 @@ def _models(paths: list[PurePath], names: dict[tuple[PurePath, str], str]) -> di
         run, siblings = _run(path), in_folder[path.parent]
         name = names.get((path.parent, run["run"]), min(siblings) if len(siblings) == 1 else "")
         models[path] = name or path.parent.name.replace("__", "/") or stem_of(path)
-        folders[models[path]].add(path.parent)
-    return {p: p.parent.as_posix() if len(folders[m]) > 1 else m for p, m in models.items()}
+        folders[models[path], run["task"]].add(path.parent)
+    shared = {model for (model, _), where in folders.items() if len(where) > 1}
+    return {p: p.parent.as_posix() if model in shared else model for p, model in models.items()}
 
 
 def _lines(name: str, text: str, wanted: str) -> Iterator[dict[str, str]]:
@@ -127,7 +128,8 @@ def _scored(rows: pd.DataFrame, chooser: Chooser, left_out: Counter[str]) -> pd.
     for task, own in rows.groupby("task", sort=False):
         filters = list(own["filter"].unique())
         filter = str(wanted_filter if wanted_filter in filters else filters[0])
-        own = own[own["filter"] == filter]
+        n_logs, own = own["file"].nunique(), own[own["filter"] == filter]
+        left_out["differently filtered log"] += n_logs - own["file"].nunique()
         scores = {m: own[_SCORE + m].dropna() for m in metrics if own[_SCORE + m].notna().any()}
         binary = sorted(
             (m for m in scores if set(map(plain, scores[m].unique())) <= {*CODES, *MISSING}),

@@ -4,12 +4,15 @@ import pandas as pd
 
 from scalewright.formats.exports.choosing import Chooser
 from scalewright.formats.exports.export import Export
-from scalewright.formats.tables import RESPONDENT, Table, heading
+from scalewright.formats.tables import ANSWER, ITEM, RESPONDENT, Table, heading
+from scalewright.tasks.answers import is_missing
 
 
 def long_export(table: Table, chooser: Chooser) -> Export | None:
     names = set(table.headings)
-    if {"task", "label"} <= names and names & {"worker", "performer"}:
+    # Beside `item` or `answer`, `task` is the kind of work and `label` is the gold.
+    is_plain = names.intersection(map(heading, ITEM + ANSWER)) != {"task", "label"}
+    if not is_plain and names & {"worker", "performer"}:
         who = table.column("worker", "performer")
         rows = _rows(table, who, table.column("task"), "label")
         return Export("a Crowd-Kit table", rows, False)
@@ -22,7 +25,7 @@ def long_export(table: Table, chooser: Chooser) -> Export | None:
 
 def _warehouse(table: Table, chooser: Chooser) -> Export:
     who, items = table.column("id"), table.column("item")
-    if table.column("rater").any():
+    if not is_missing(table.column("rater").to_numpy(), None).all():
         # Either the raters are measured, on what they rated, or those whom they rated are.
         offered = ["id", "rater"]
         chosen = chooser.named("respondent_column", offered)

@@ -32,7 +32,10 @@ _SPAM = r"(8|9|12)$|.*spam"
 
 
 def is_survey(table: Table) -> bool:
-    has_ids = "responseid" in table.headings and len(_METADATA.intersection(table.headings)) > 2
+    has_ids = len(_METADATA.intersection(table.headings)) > 2 and any(
+        text.startswith("R_") or heading(text) == "responseid"
+        for text in table.column("ResponseId")[:2]
+    )
     return has_ids or _is_legacy(table) or any(map(_are_import_ids, table.cells[:2]))
 
 
@@ -43,23 +46,36 @@ def _is_legacy(table: Table) -> bool:
 
 
 def _are_import_ids(row: list[str]) -> bool:
-    return row[0].startswith("{") and "importid" in row[0].casefold()
+    return any(text.startswith("{") and "importid" in text.casefold() for text in row)
 
 
 def read_survey(table: Table, chooser: Chooser) -> Export:
     if _is_legacy(table):
         table = replace(table, header=[_NUMBERED.get(heading(n), n) for n in table.header])
-    ids = table.cells[:2, table.require("ResponseId")]
-    n_headers = sum(not re.search(r"^R_|\d", text, re.I) for text in ids)
+    n_headers = _n_headers(table)
     headers, table = table.cells[:n_headers], table.after(n_headers)
     answers = pd.DataFrame(table.cells, columns=table.header, dtype=object).replace("-99", "")
-    asked = [heading(name) not in _METADATA and not is_personal(name) for name in table.header]
+    asked = [
+        name in chooser.known or not (heading(name) in _METADATA or is_personal(name))
+        for name in table.header
+    ]
     answers = answers.loc[:, asked]
     typed = _not_multiple_choice(answers, headers[:, asked].tolist())
-    about = pd.DataFrame({"respondent": _respondents(table, chooser), "place": table.places()})
+    about = pd.DataFrame({"respondent": _respondents(table, chooser, typed)})
+    about["place"] = table.places()
+    dates = table.column("RecordedDate", "EndDate")
+    about["time"] = pd.to_datetime(dates, format="ISO8601", errors="coerce", utc=True)
     why = _why_left_out(table)
     rows = survey_rows(about[why == ""], answers[why == ""], chooser, typed)
     return Export("a Qualtrics survey", rows, False, Counter(why[why != ""]), _ADVICE)
+
+
+def _n_headers(table: Table) -> int:
+    """How many rows under the names are headers too. People delete either or both."""
+    for at, row in enumerate(table.cells[:2]):
+        if _are_import_ids(row):
+            return at + 1
+    return sum(not re.search(r"^R_|\d", text) for text in table.column("ResponseId")[:1])
 
 
 def _not_multiple_choice(answers: pd.DataFrame, headers: list[list[str]]) -> set[str]:
@@ -75,16 +91,25 @@ def _not_multiple_choice(answers: pd.DataFrame, headers: list[list[str]]) -> set
     return typed | set(map(str, worded)) if is_numeric else typed
 
 
-def _respondents(table: Table, chooser: Chooser) -> "pd.Series[str]":
+def _respondents(table: Table, chooser: Chooser, typed: set[str]) -> "pd.Series[str]":
     """A panel's id shows who took the survey twice, which the response's id cannot."""
     offered = [name for name in table.header if not is_personal(name)]
-    panels = [n for n in offered if heading(n) in _PANEL_IDS and table.column(n).any()]
+    panels = {n: _filled(table.column(n)).dropna() for n in typed if heading(n) in _PANEL_IDS}
+    # Where most have a space in them, people were asked for their names.
+    panels = {n: ids for n, ids in panels.items() if ids.str.contains(" ").mean() < 0.5}
+    candidates = sorted(panels)
+    if not panels or any(2 * ids.nunique() <= len(ids) > 2 for ids in panels.values()):
+        candidates.append("ResponseId")  # what many share may be a condition, not a person
     chosen = chooser.named("respondent_column", offered)
-    chosen = chosen or chooser.only("respondent_column", panels or ["ResponseId"])
+    chosen = chosen or chooser.only("respondent_column", candidates)
+    table.require(chosen)
     chooser.note(f"Respondent ids: '{chosen}'.")
-    ids = table.column(chosen)
-    # A link that was never filled in leaves its placeholder, such as {{%PROLIFIC_PID%}}.
-    return ids.mask(ids.str.match(r"$|\$?\{"), table.column("ResponseId"))
+    return _filled(table.column(chosen)).fillna(table.column("ResponseId"))
+
+
+def _filled(ids: "pd.Series[str]") -> "pd.Series[str]":
+    """A link that was never filled in leaves its placeholder, such as {{%PROLIFIC_PID%}}."""
+    return ids.mask(ids.str.match(r"$|\$?\{"))
 
 
 def _why_left_out(table: Table) -> "pd.Series[str]":

@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from scalewright.errors import InputError, count, some_of
-from scalewright.formats.exports.choosing import Chooser
-from scalewright.formats.exports.export import EMAIL
+from scalewright.formats.exports.choosing import Chooser, is_address
 from scalewright.formats.tables import heading
 
 MOST_OPTIONS = 26
 _PERSONAL = re.compile(
-    r"recipient.*|location.*|(your)?(first|last|full|sur)?name|(your)?e?mail(address)?"
-    r"|ip(address)?|address|(tele)?phone(number)?|zip(code)?|postcode|dateofbirth"
+    r"recipient.*|(location)?(latitude|longitude)|locationaccuracy|.*(first|last|full|sur)name.*"
+    r"|(your|student|participant|worker)?(name|e?mail(address)?)|(user|worker)?ip(address)?"
+    r"|address|(tele)?phone(number)?|zip(code)?|postcode|dateofbirth"
 )
 
 
@@ -36,10 +36,13 @@ def survey_rows(
 
 
 def _items(answers: pd.DataFrame, chooser: Chooser, typed: Collection[str]) -> list[str]:
-    names = [name for name in answers.columns.unique() if not is_personal(name)]
+    names = [n for n in answers.columns.unique() if n in chooser.known or not is_personal(n)]
     if chooser.wish("question"):
-        return chooser.matching(names)
-    if chooser.known:
+        items = [n for n in chooser.matching(names) if not _has_address(answers[[n]])]
+        # A choice such as "Other" has its text box in a column beside it.
+        items = [name for name in items if not name.upper().endswith("_TEXT")] or items
+        problem = "has addresses among the answers to that question"
+    elif chooser.known:
         items = [name for name in names if name in chooser.known]
         problem = f"has no question named as an item is, such as {some_of(chooser.known, 1)}"
     else:
@@ -53,6 +56,8 @@ def _items(answers: pd.DataFrame, chooser: Chooser, typed: Collection[str]) -> l
 def _is_free_text(column: pd.DataFrame) -> bool:
     given = column.iloc[:, 0][lambda cells: cells != ""]
     distinct = given.unique()
-    if len(distinct) > MOST_OPTIONS or len(distinct) == len(given) > 5:
-        return True
-    return any("@" in text and EMAIL.search(text[:320]) for text in distinct)
+    return len(distinct) > MOST_OPTIONS or len(distinct) == len(given) > 5 or _has_address(column)
+
+
+def _has_address(column: pd.DataFrame) -> bool:
+    return any(map(is_address, column.iloc[:, 0].unique()))
