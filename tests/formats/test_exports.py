@@ -182,6 +182,8 @@ def test_other_forms_of_batch():
     about = {"HITId": "H", "WorkerId": "w"}
     buttons = {"Input.t": "x", "Answer.yes.on": "false", "Answer.no.on": "true"}
     assert rows(table([about | buttons])) == [("w", "H", "no")]
+    skipped = [assignment("v", "H", "{}"), assignment("w", "H", "sad")]
+    assert rows(table(skipped)) == [("w", "H", "sad")]
     pair = about | {"Input.text1": "x", "Input.text2": "y", "Answer.q1": "a", "Answer.q2": "b"}
     with pytest.raises(InputError, match="'q1', 'q2', 'q' with --question"):
         rows(table([pair]))

@@ -58,7 +58,8 @@ def _columns(table: Table, kind: str) -> dict[str, "pd.Series[str]"]:
 
 def _answers(table: Table) -> pd.DataFrame:
     """A column per question, however the form sent it."""
-    columns = _columns(table, "Answer")
+    # A field that was left empty comes back as {}.
+    columns = {name: cells.replace("{}", "") for name, cells in _columns(table, "Answer").items()}
     for name in [name for name in columns if heading(name) == "taskanswers"]:
         forms = list(map(_form, columns.pop(name), table.places()))
         columns |= {str(n): c for n, c in pd.DataFrame(forms, dtype=object).fillna("").items()}
