@@ -54,10 +54,8 @@ def claim(deck: Deck, like: int | None = None) -> int | None:
 
 def give_up(participant_id: int | None) -> None:
     """End the turn of someone who has not finished. Their answers stay, and do not count."""
-    row, unfinished = (
-        Participant.objects.filter(pk=participant_id or 0),
-        [State.WORKING, State.DROPPED],
-    )
+    row = Participant.objects.filter(pk=participant_id or 0)
+    unfinished = [State.WORKING, State.DROPPED]
     row.filter(state__in=unfinished).update(state=State.RETURNED, **RELEASED)
     row.filter(withdrew_from__in=unfinished).update(withdrew_from=State.RETURNED)
 

@@ -128,7 +128,7 @@ def _described(request: AuthenticatedRequest, study_id: int, channel_id: int) ->
         "kind": channel.kind,
         "state": channel.state,
         "link": request.build_absolute_uri(channel.get_entry_url()),
-        "settings": {name: getattr(channel, name) for name in channel.SETTINGS},
+        "settings": channel.settings,
         "pace": pace(channel),
         "payouts": list(channel.payouts.values_list("pk", flat=True)),
     }
@@ -200,19 +200,15 @@ def list_assignments(request: AuthenticatedRequest, study_id: int, channel_id: i
 def decide_pay(
     request: AuthenticatedRequest, study_id: int, channel_id: int, sent: PayDecision
 ) -> Any:
-    channel, how = (
-        find_channel(request, study_id, channel_id),
-        sent.model_dump(exclude={"assignments"}),
-    )
+    channel = find_channel(request, study_id, channel_id)
+    how = sent.model_dump(exclude={"assignments"})
     return {"done": paying.decide(channel, sent.assignments, **how, actor=request.user)}
 
 
 @router.post(f"{AT}/bonus", response=Done)
 def add_bonus(request: AuthenticatedRequest, study_id: int, channel_id: int, sent: Bonus) -> Any:
-    channel, how = (
-        find_channel(request, study_id, channel_id),
-        sent.model_dump(exclude={"assignments"}),
-    )
+    channel = find_channel(request, study_id, channel_id)
+    how = sent.model_dump(exclude={"assignments"})
     return {"done": paying.add_bonus(channel, sent.assignments, **how, actor=request.user)}
 
 

@@ -76,6 +76,10 @@ class Channel(models.Model):
         """This row as its own kind, with that kind's fields."""
         return getattr(self, self.kind) if type(self) is Channel else self
 
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.SETTINGS}
+
     def in_words(self, amount: Decimal) -> str:
         return f"{amount:,.2f} {self.currency}"
 
@@ -140,6 +144,11 @@ class ProlificAccount(models.Model):
 
     def __str__(self) -> str:
         return f"{self.user}'s Prolific account"
+
+    @classmethod
+    def of(cls, user: User) -> "ProlificAccount | None":
+        """None unless it has a token."""
+        return cls.objects.filter(user=user).exclude(sealed_token="").first()
 
 
 class Prolific(Paid):

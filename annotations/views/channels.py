@@ -69,8 +69,7 @@ def create(request: AuthenticatedRequest, study_id: int, kind: str) -> HttpRespo
 
 def edit(request: AuthenticatedRequest, study_id: int, channel_id: int) -> HttpResponse:
     channel = find_channel(request, study_id, channel_id)
-    initial = {name: getattr(channel, name) for name in channel.SETTINGS}
-    form = channel_form(channel.kind, initial, is_new=False, **bound(request))
+    form = channel_form(channel.kind, channel.settings, is_new=False, **bound(request))
     if form.is_valid():
         with errors_to(form):
             return redirect(channels.edit_channel(channel, form.cleaned_data, actor=request.user))
@@ -167,7 +166,7 @@ def invited(request: HttpRequest, channel: Channel) -> list[dict[str, str]]:
 
 
 def _has_token(request: AuthenticatedRequest) -> bool:
-    return ProlificAccount.objects.filter(user=request.user).exclude(sealed_token="").exists()
+    return ProlificAccount.of(request.user) is not None
 
 
 @sensitive_post_parameters()
@@ -177,14 +176,11 @@ def prolific_token(request: AuthenticatedRequest) -> HttpResponse:
     if form.is_valid():
         with errors_to(form):
             prolific.save_token(form.cleaned_data["token"], actor=request.user)
-            succeed(request, "saved your token" if _has_token(request) else "removed your token")
-            study = request.GET.get("study", "")
-            is_onwards = study.isdecimal() and _has_token(request)
-            return (
-                redirect("new-channel", int(study), "prolific")
-                if is_onwards
-                else redirect(request.path)
-            )
+            has_token, study = _has_token(request), request.GET.get("study", "")
+            succeed(request, "saved your token" if has_token else "removed your token")
+            if has_token and study.isdecimal():
+                return redirect("new-channel", int(study), "prolific")
+            return redirect(request.path)
     return render(
         request, "annotations/prolific.html", {"form": form, "has_token": _has_token(request)}
     )

@@ -11,7 +11,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from annotations.actions import Refused, lock, places
-from annotations.actions.entering import Arrival, NoEntry, require_room, unmet_rule
+from annotations.actions.entering import FULL, Arrival, NoEntry, require_room, unmet_rule
 from annotations.actions.recruiting.base import Outcome, Recruiter, WayOut
 from annotations.dealing import Deck
 from annotations.models import Assignment, Board, Channel, LedgerEntry, Participant, Study, User
@@ -96,7 +96,7 @@ class BoardRecruiter(Recruiter[Board]):
         ):
             raise NoEntry(NOT_QUALIFIED)
         if not has_funds(board):
-            raise NoEntry("This study is full. A place may come free if you try again later.")
+            raise NoEntry(FULL)
 
     def terms(self) -> list[str]:
         board = self.channel

@@ -94,8 +94,7 @@ class ProlificRecruiter(Recruiter[Prolific]):
         channel = self.channel
         if channel.pk:
             raise Refused("A Prolific study cannot be changed here. Stop it, and make another.")
-        account = ProlificAccount.objects.filter(user=actor).exclude(sealed_token="").first()
-        if account is None:
+        if (account := ProlificAccount.of(actor)) is None:
             raise Refused("Enter your Prolific token first.")
         if (least := LEAST_HOURLY.get(channel.currency)) is None:
             raise Refused("currency: A Prolific account is in GBP or USD.")

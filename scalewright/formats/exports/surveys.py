@@ -25,7 +25,10 @@ def is_personal(name: str) -> bool:
 def survey_rows(
     about: pd.DataFrame, answers: pd.DataFrame, chooser: Chooser, typed: Collection[str] = ()
 ) -> pd.DataFrame:
-    """Repeat each row of `about` for each item. `typed` are known not to be multiple choice."""
+    """Repeat each row of `about` for each item.
+
+    `answers` has had its personal columns dropped. `typed` are known not to be multiple choice.
+    """
     items = _items(answers, chooser, typed)
     if len(repeated := answers[items].columns[answers[items].columns.duplicated()]):
         raise InputError(f"{chooser.name} has more than one column for {some_of(set(repeated))}.")
@@ -36,7 +39,7 @@ def survey_rows(
 
 
 def _items(answers: pd.DataFrame, chooser: Chooser, typed: Collection[str]) -> list[str]:
-    names = [n for n in answers.columns.unique() if n in chooser.known or not is_personal(n)]
+    names = list(answers.columns.unique())
     if chooser.wish("question"):
         items = [n for n in chooser.matching(names) if not _has_address(answers[[n]])]
         # A choice such as "Other" has its text box in a column beside it.
