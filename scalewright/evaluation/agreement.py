@@ -28,8 +28,17 @@ class Votes:
         counts = self.counts[self.counts.sum(axis=1) > 0]
         n = counts.sum(axis=1)
         low, high = wilson(share := counts.max(axis=1) / n, n)
-        top = counts.idxmax(axis=1)
+        top = self._tops(counts)
         return pd.DataFrame({"votes": n, "top": top, "share": share, "low": low, "high": high})
+
+    def _tops(self, counts: pd.DataFrame) -> "pd.Series[str]":
+        return counts.idxmax(axis=1).astype(str)
+
+    def _for_gold(self, golds: "pd.Series[str]", key: Key) -> list[int]:
+        counts = self.counts.reindex(golds.index, columns=key.labels, fill_value=0).to_numpy()
+        return list(
+            counts[np.arange(len(golds)), pd.Index(key.labels).get_indexer(pd.Index(golds))]
+        )
 
     @cached_property
     def _paired(self) -> tuple[Floats, Floats]:
@@ -39,42 +48,43 @@ class Votes:
         return counts, counts.sum(axis=1)
 
     @property
+    def pairwise(self) -> float:
+        """How often two annotators of an item give the same answer, on the average item."""
+        counts, n = self._paired
+        return ratio(((counts * (counts - 1)).sum(axis=1) / (n * (n - 1))).sum(), len(n))
+
+    @property
     def fleiss_kappa(self) -> float:
         """Fleiss (1971). Every item weighs the same, however many votes it has."""
         counts, n = self._paired
-        observed = _ratio(((counts * (counts - 1)).sum(axis=1) / (n * (n - 1))).sum(), len(n))
-        chance = _ratio(((counts / n[:, None]).sum(axis=0) ** 2).sum(), len(n) ** 2)
-        return _ratio(observed - chance, 1 - chance)
+        chance = ratio(((counts / n[:, None]).sum(axis=0) ** 2).sum(), len(n) ** 2)
+        return ratio(self.pairwise - chance, 1 - chance)
 
     @property
     def krippendorff_alpha(self) -> float:
         """For nominal labels: 1 − observed / expected disagreement. Every vote weighs the same."""
         counts, n = self._paired
         observed = ((n**2 - (counts**2).sum(axis=1)) / (n - 1)).sum()
-        expected = _ratio(n.sum() ** 2 - (counts.sum(axis=0) ** 2).sum(), n.sum() - 1)
-        return 1 - _ratio(observed, expected)
+        expected = ratio(n.sum() ** 2 - (counts.sum(axis=0) ** 2).sum(), n.sum() - 1)
+        return 1 - ratio(observed, expected)
 
     @property
     def majority(self) -> float:
         """The share of items on which one label has over half the votes."""
         counts, n = self._paired
-        return _ratio((2 * counts.max(axis=1, initial=0) > n).sum(), len(n))
+        return ratio((2 * counts.max(axis=1, initial=0) > n).sum(), len(n))
 
     @property
     def supermajority(self) -> float:
         """The share of items on which one label has at least two thirds of the votes."""
         counts, n = self._paired
-        return _ratio((3 * counts.max(axis=1, initial=0) >= 2 * n).sum(), len(n))
+        return ratio((3 * counts.max(axis=1, initial=0) >= 2 * n).sum(), len(n))
 
     def disputed(self, key: Key) -> pd.DataFrame:
         """Items on which another label has more votes than the gold one, the clearest first."""
         table = self.items.assign(gold=self.items.index.map(lambda item: key.gold.get(str(item))))
         table = table[table["gold"].notna()]
-        counts = self.counts.reindex(table.index, columns=key.labels, fill_value=0).to_numpy()
-        for_gold = counts[
-            np.arange(len(table)), pd.Index(key.labels).get_indexer(pd.Index(table["gold"]))
-        ]
-        table = table.assign(gold_share=for_gold / table["votes"])
+        table = table.assign(gold_share=self._for_gold(table["gold"], key) / table["votes"])
         return table[table["gold_share"] < table["share"]].sort_values("low", ascending=False)
 
     def crowd_key(self) -> Key:
@@ -96,5 +106,5 @@ def count_votes(answers: Answers | pd.DataFrame) -> Votes:
     return Votes(answers.votes())
 
 
-def _ratio(part: float, whole: float) -> float:
+def ratio(part: float, whole: float) -> float:
     return float(part / whole) if whole else np.nan

@@ -68,7 +68,14 @@ class Assessment:
         ids = items.index.map(str).to_numpy(dtype=object)
         gold = np.array([key and key.gold[item] for item in ids], dtype=object)[self._columns]
         values = given.values[self._own]
-        label = np.array(given.labels, dtype=object)[values] if given.labels else None
+        label, correct = None, values == 1
+        if key and given.labels:
+            label = np.array(given.labels, dtype=object)[values]
+            correct = key.are_right(label, gold)
+            if key.form:
+                label, gold = (
+                    np.array(list(map(key.shown, each)), object) for each in (label, gold)
+                )
         subscale = pd.Index(list(self.subscales)).get_indexer(pd.Index(items["subscale"]))
         theta = np.array([part["theta"] for part in self.subscales.values()])
         columns = {
@@ -78,7 +85,7 @@ class Assessment:
             "difficulty": self.scale.difficulties.to_numpy()[self._columns],
             "label": label,
             "gold": gold,
-            "correct": values == 1 if label is None else label == gold,
+            "correct": correct,
             "expected": self._chance(theta[subscale[self._columns], self._rows]),
             "hellinger": self._distances,
         }

@@ -2,14 +2,20 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import takewhile
 from string import ascii_lowercase
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from scalewright.errors import InputError, some_of
-from scalewright.formats.files import Source
+from scalewright.formats.clue import task_of
+from scalewright.formats.clue_studies import items_in, kind_and_labels
+from scalewright.formats.files import Source, name_of, read_bytes
 from scalewright.formats.keys import GOLD
-from scalewright.formats.tables import ITEM_OR_ID, Table, heading, read_table
+from scalewright.formats.tables import ITEM_OR_ID, Table, heading, table_in
 from scalewright.tasks.items import MAX_ITEMS, Columns, ItemRow, Items, Role, check_items
 from scalewright.tasks.key import plain
 from scalewright.tasks.kinds import KINDS, Field, Kind
@@ -29,12 +35,26 @@ def fields_of(kind: Kind) -> tuple[Field, ...]:
     return (ITEM, *kind.fields, *ABOUT)
 
 
-def item_table(source: Source) -> Table:
-    """Read any table. A key with no header starts with a numbered id, or a label that recurs."""
+@dataclass(frozen=True, eq=False)
+class ItemTable(Table):
+    verbatim: NDArray[Any]  # the cells with any spaces at their start
+    task: str | None  # of CLUE's, if it is that task's own file
+
+
+def item_table(source: Source) -> ItemTable:
+    name, data = name_of(source), read_bytes(source)
+    task = task_of(name, data)
+    raw = items_in(task, name, data) if task else _any_table(name, data)
+    header, cells = list(map(str.strip, raw.header)), np.frompyfunc(str.strip, 1, 1)(raw.cells)
+    return ItemTable(name, header, cells, raw.row_numbers, raw.cells, task)
+
+
+def _any_table(name: str, data: bytes) -> Table:
+    """A key with no header starts with a numbered id, or a label that recurs."""
     texts = {
         heading(n) for kind in KINDS.values() for f in kind.fields for n in (f.name, *f.aliases)
     }
-    table = read_table(source, lone_headings=texts)
+    table = table_in(name, data, lone_headings=texts, strip=str.rstrip)
     if (
         len(table.header) != 2
         or table.headings[0] in texts
@@ -71,7 +91,7 @@ def _in_order(headers: Sequence[str], field: Field) -> Sequence[str]:
 
 
 def read_items(
-    table: Table,
+    table: ItemTable,
     kind: Kind,
     columns: Columns | None = None,
     *,
@@ -89,6 +109,15 @@ def read_items(
         raise InputError(
             f"A study holds at most {MAX_ITEMS:,} items, and {table.name} has {len(table.cells):,}."
         )
+    if table.task:
+        its_kind, its_labels = kind_and_labels(table.task)
+        if kind.name != its_kind:
+            raise InputError(
+                f"{table.name} is a file of CLUE's {table.task.upper()}. In the study's settings, "
+                f"first change the kind of item to '{KINDS[its_kind].title}'."
+            )
+        labels = labels or its_labels
+    verbatim = {field.name for field in kind.fields if field.verbatim}
     columns = {**guess_columns(table, kind), **(columns or {})}
     at = _positions(table, kind, columns)
     tags = _tag_columns(table, used={column for found in at.values() for column in found})
@@ -96,7 +125,11 @@ def read_items(
     width = max(column for column, header in enumerate(table.header) if header) + 1
     rows = []
     for number, cells in enumerate(table.cells):
-        mine = {name: list(cells[found]) for name, found in at.items() if found}
+        mine = {
+            name: list((table.verbatim[number] if name in verbatim else cells)[found])
+            for name, found in at.items()
+            if found
+        }
         name = mine.pop("item", [str(first_number + number)])[0]
         about = {field.name: mine.pop(field.name, [""])[0] for field in ABOUT}
         about["role"] = about["role"] or role

@@ -26,7 +26,11 @@ def read_key(source: Source, labels: Iterable[str] = ()) -> Key:
 
     `labels` adds valid answers that are no item's gold label.
     """
-    table = with_key_header(read_table(source))
+    return Key.of(gold_in(read_table(source)), labels)
+
+
+def gold_in(table: Table) -> dict[str, str]:
+    table = with_key_header(table)
     items, golds = table.require(*ITEM_OR_ID), table.require(*GOLD)
     gold: dict[str, str] = {}
     for row, (item, label) in enumerate(table.cells[:, [items, golds]]):
@@ -41,7 +45,7 @@ def read_key(source: Source, labels: Iterable[str] = ()) -> Key:
             )
     if not gold:
         raise InputError(f"{table.name} has a header and no items.")
-    return Key.of(gold, labels)
+    return gold
 
 
 def with_key_header(table: Table) -> Table:

@@ -19,7 +19,15 @@ from scalewright.formats.probabilities import (
     probabilities,
 )
 from scalewright.formats.responses import wide_answers
-from scalewright.formats.tables import ITEM, ITEM_OR_ID, RESPONDENT, Table, frame_table, heading
+from scalewright.formats.tables import (
+    ANSWER,
+    ITEM,
+    ITEM_OR_ID,
+    RESPONDENT,
+    Table,
+    frame_table,
+    heading,
+)
 from scalewright.formats.tags import SYSTEM, TAGS, tag_columns, tags_in
 from scalewright.irt.inputs import ResponsesLike, as_given
 from scalewright.irt.responses import Floats, Responses
@@ -57,7 +65,7 @@ def read_predictions(source: Source, scale: Scale, **choices: Unpack[Choices]) -
 def as_predictions(data: PredictionsLike, scale: Scale) -> Predictions:
     """Take a file, a DataFrame laid out as one, or anything that `Scale.score` takes."""
     if isinstance(data, Predictions):
-        if scale.key and data.labels not in (None, scale.key.labels):
+        if scale.key and not scale.key.form and data.labels not in (None, scale.key.labels):
             raise InputError("These predictions were read for a scale with other labels.")
         return data
     if isinstance(data, str | os.PathLike) or hasattr(data, "read"):
@@ -111,7 +119,18 @@ def _predictions_in(table: Table, scale: Scale, default_name: str) -> Prediction
         for at in range(len(table.header))
         if at not in (*id_columns, system, *tag_columns(table))
     ]
-    if key:
+    if key and key.form:
+        if (column := _open_column(table, correct)) is not None:
+            answers = Answers.from_long(
+                systems, items, table.cells[:, column], key, False, table.place
+            )
+            return Predictions(**vars(answers), tags=tags)
+        if correct is None:
+            raise InputError(
+                f"{table.name} needs a 'prediction' column with {key.form.hint}. "
+                f"It has {some_of(table.header, 8)}."
+            )
+    elif key:
         likely = likely_columns(table, others, key)
         chances = probabilities(table, likely, key)
         if (labels := _labels(table, others, correct, items, chances, key)) is not None:
@@ -132,6 +151,13 @@ def _predictions_in(table: Table, scale: Scale, default_name: str) -> Prediction
         f"{table.name} needs a 'correct' column of 1 and 0: this scale was built without "
         "a key, so it cannot grade labels."
     )
+
+
+def _open_column(table: Table, correct: int | None) -> int | None:
+    """Beside other columns, one that is called `label` or `answer` may be the gold one."""
+    ours = sum(name in _ABOUT_ROWS | {"id"} for name in table.headings)
+    is_alone = correct is None and len(table.header) == ours + 1
+    return table.find(*PREDICTION, *(ANSWER if is_alone else ()))
 
 
 def _labels(

@@ -4,10 +4,10 @@ import io
 import json
 import re
 import zipfile
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -24,6 +24,8 @@ from scalewright.formats.files import (
     require_cells,
     require_size,
 )
+
+Strip: TypeAlias = Callable[[str], str]
 
 ITEM = ("item", "item_id", "pair_id", "question_id", "qid", "task", "task_id")
 ITEM_OR_ID = (*ITEM, "id")  # in a file of responses, `id` is the respondent
@@ -101,12 +103,14 @@ def read_table(source: Source, lone_headings: Container[str] = ()) -> Table:
     return table_in(name_of(source), read_bytes(source), lone_headings)
 
 
-def table_in(name: str, data: bytes, lone_headings: Container[str] = ()) -> Table:
+def table_in(
+    name: str, data: bytes, lone_headings: Container[str] = (), strip: Strip = str.strip
+) -> Table:
     suffix = name.lower().removesuffix(".gz")
     if suffix.endswith(WORKBOOKS):
         cells = _workbook_cells(name, data, lone_headings)
     elif suffix.endswith((".jsonl", ".jsonlines", ".ndjson", ".json")):
-        return _json_lines(name, decode(name, data))
+        return _json_lines(name, decode(name, data), strip)
     else:
         text = decode(name, data)
         first = re.match(r'\s*([\w" ]+)[\r\n]', text)
@@ -115,7 +119,7 @@ def table_in(name: str, data: bytes, lone_headings: Container[str] = ()) -> Tabl
 
     # Most cells repeat, so each distinct one is stripped only once.
     codes, distinct = pd.factorize(cells.ravel())
-    stripped = np.array([*(str(cell).strip() for cell in distinct), ""], dtype=object)
+    stripped = np.array([*(strip(str(cell)) for cell in distinct), ""], dtype=object)
     which = codes.reshape(cells.shape)
     filled = (stripped != "")[which]
     rows = np.flatnonzero(filled.any(axis=1))
@@ -186,10 +190,10 @@ def json_records(name: str, text: str) -> Iterator[tuple[int, dict[str, Any]]]:
             yield number, parse_json(line, place)
 
 
-def _json_lines(name: str, text: str) -> Table:
+def _json_lines(name: str, text: str, strip: Strip) -> Table:
     records, numbers = [], [0]
     for number, record in json_records(name, text):
-        records.append(dict(flattened(record)))
+        records.append(dict(flattened(record, strip=strip)))
         numbers.append(number)
     header = list({column: None for record in records for column in record})
     if not header:
@@ -199,13 +203,15 @@ def _json_lines(name: str, text: str) -> Table:
     return Table(name, header, cells, np.array(numbers))
 
 
-def flattened(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+def flattened(
+    record: dict[str, Any], prefix: str = "", strip: Strip = str.strip
+) -> Iterator[tuple[str, str]]:
     """An object inside a record becomes columns such as `example.premise`. The rest stays JSON."""
     for name, value in record.items():
         if isinstance(value, dict) and not prefix:
-            yield from flattened(value, f"{name}.")
+            yield from flattened(value, f"{name}.", strip)
         else:
-            yield prefix + name, as_text(value)
+            yield prefix + name, strip(value) if isinstance(value, str) else as_text(value)
 
 
 def as_text(value: object) -> str:

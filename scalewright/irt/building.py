@@ -142,7 +142,7 @@ def build(
         raise InputError(f"Cannot both keep and exclude {some_of(both)}.")
     data, keyless = without_keyless(given, key, policy.needed_answers, excluded)
     pool, answers = data.items.tolist(), None
-    if isinstance(given, Answers) and given.labels:
+    if isinstance(given, Answers) and given.labels and not (key and key.form):
         answers = replace(given, items=given.items.map(item_id))
     key = key and key.only(pool)
     structure = None

@@ -21,6 +21,8 @@ def check_split(key: Key | None, by: str | None) -> None:
         raise InputError(f"Items can be split by 'label' or by 'factor', not by '{by}'.")
     if by == "label" and key is None:
         raise InputError("Splitting by label needs a key that gives each item's gold label.")
+    if by == "label" and key and key.form:
+        raise InputError("These items' answers are not labels, so they cannot be split by label.")
 
 
 def without_keyless(

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from scalewright.errors import InputError, count, some_of
 from scalewright.tasks.key import CODES, MISSING, Key, plain
+from scalewright.tasks.open_answers import Form
 
 Cells: TypeAlias = NDArray[Any]
 Place: TypeAlias = Callable[[int], str]
@@ -106,7 +107,7 @@ class Answers:
 
     def spelt_as(self, key: Key) -> "Answers":
         """Give labels the key's spelling and order."""
-        if self.labels is None or self.labels == key.labels:
+        if self.labels is None or self.labels == key.labels or key.form:
             return self
         chosen = [key.match(label) for label in self.labels]
         if unknown := [self.labels[at] for at in np.unique(self.values) if chosen[at] is None]:
@@ -120,12 +121,14 @@ class Answers:
             return self
         if key is None:
             raise InputError("These answers are labels, and there is no key to grade them by.")
-        position = {label: at for at, label in enumerate(key.labels)}
-        gold = [position.get(key.gold.get(str(item), ""), _MISSING) for item in self.items]
-        wanted = np.array(gold, dtype=np.intp)[self.columns]
-        right = self.spelt_as(key).values == wanted
-        keyed = wanted != _MISSING
-        values = right[keyed].astype(np.intp)
+        gold = np.array([key.gold.get(str(item), "") for item in self.items], dtype=object)
+        keyed = (gold != "")[self.columns]
+        given, columns = self.spelt_as(key).values[keyed], self.columns[keyed]
+        if key.form:
+            right = key.are_right(np.array(self.labels, dtype=object)[given], gold[columns])
+        else:
+            right = given == pd.Index(key.labels).get_indexer(pd.Index(gold))[columns]
+        values = right.astype(np.intp)
         return replace(
             self, rows=self.rows[keyed], columns=self.columns[keyed], values=values, labels=None
         )
@@ -198,6 +201,11 @@ def _understand(
     if key is None and coded is False:  # the labels are whatever was given
         key = Key.of({}, map(str, cells[pd.notna(cells) & ~is_missing(cells, None)]))
     which, spellings = pd.factorize(cells)
+    if key and key.form:
+        if coded is None:
+            coded = set(map(plain, spellings)) <= {*CODES, *MISSING}
+        if not coded:
+            return _open_answers(which, spellings, key.form, key, place)
     texts = [*map(plain, spellings), ""]  # a null gets position −1
     unread = [_MISSING if text in MISSING else _UNKNOWN for text in texts]
     as_codes = np.array([CODES.get(text, other) for text, other in zip(texts, unread, strict=True)])
@@ -233,3 +241,18 @@ def _understand(
         hint = "" if key else " Labels need a key that gives each item's gold label."
         raise UnknownAnswer(f"{found} not 1 (right), 0 (wrong) or missing.{hint}")
     return values, labels
+
+
+def _open_answers(
+    which: NDArray[np.intp], spellings: Cells, form: Form, key: Key, place: Place
+) -> tuple[NDArray[np.intp], list[str]]:
+    """The labels are then whichever answers were given."""
+    labels: dict[str, int] = {}
+    values = np.full(len(spellings) + 1, _MISSING)
+    for at, text in enumerate(spellings):
+        try:
+            if plain(text) not in MISSING:
+                values[at] = labels.setdefault(form.read(str(text), key.spelling), len(labels))
+        except InputError as error:
+            raise UnknownAnswer(f"{place(int((which == at).argmax()))}: {error}.") from error
+    return values[which], list(labels)

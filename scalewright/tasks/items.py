@@ -86,13 +86,12 @@ def check_items(rows: Sequence[ItemRow], kind: Kind, labels: Sequence[str] = ())
     for (at, row), gold in zip(
         sound.items(), kind.read_golds(contents, golds, labels), strict=True
     ):
-        if row.gold and gold is None:
-            valid = kind.choices(row.content, labels).values()
-            problems[at] = (
-                f"the gold label {some_of([row.gold])} is not one of {some_of(valid, 12)}"
-            )
+        if not row.gold:
+            good.append(row)
+        elif isinstance(gold, InputError):
+            problems[at] = f"{'in the gold answer,' if kind.form else 'the gold label'} {gold}"
         else:
-            good.append(replace(row, gold=gold or ""))
+            good.append(replace(row, gold=gold))
     reports = [f"{rows[at].place}: {problem}." for at, problem in sorted(problems.items())]
     return Items(good, list(labels), reports)
 

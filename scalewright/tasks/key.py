@@ -5,16 +5,25 @@ import unicodedata
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Any, TypeAlias
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from scalewright.errors import InputError, count, some_of
+from scalewright.tasks.open_answers import FORMS, Form, FormName
 
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "<na>"})
 CODES = {"1": 1, "true": 1, "0": 0, "false": 0}
 _NEGATIONS = frozenset({"no", "non", "not"})  # answers of their own, not short for "not sure"
+_CODED = re.compile(r"(.+) \[(\w+)\]")
+
+
+def label_name(label: str) -> str:
+    """`sports [103]` is shown as `sports`, and files may give its name, its code or both."""
+    return coded[1] if (coded := _CODED.fullmatch(label)) else label
 
 
 def plain(value: object) -> str:
@@ -33,11 +42,18 @@ class Key:
     gold: dict[str, str]
     labels: list[str]  # every valid answer, whether or not it is some item's gold label
     by_crowd: list[str] = field(default_factory=list)  # items keyed by their own majority
+    answers: FormName | None = None  # what they are, if not one of the labels
+
+    @property
+    def form(self) -> Form | None:
+        return self.answers and FORMS[self.answers]
 
     @classmethod
     def of(cls, key: "KeyLike", labels: Iterable[str] = ()) -> "Key":
         """Take a mapping from item to gold label, and any further valid answers."""
         if isinstance(key, Key):
+            if key.form:
+                return key
             return replace(cls.of(key.gold, [*key.labels, *labels]), by_crowd=key.by_crowd)
         if not isinstance(key, Mapping | pd.Series):
             raise InputError("A key maps items to gold labels. To read a file, use read_key.")
@@ -52,7 +68,13 @@ class Key:
 
     @cached_property
     def _positions(self) -> dict[str, int]:
-        return {plain(label): position for position, label in enumerate(self.labels)}
+        coded = [
+            (at, found) for at, text in enumerate(self.labels) if (found := _CODED.fullmatch(text))
+        ]
+        parts = [(plain(part), at) for at, found in coded for part in set(found.groups())]
+        uses = Counter(part for part, _ in parts)
+        whole = {plain(label): at for at, label in enumerate(self.labels)}
+        return {part: at for part, at in parts if uses[part] == 1} | whole
 
     @cached_property
     def given(self) -> dict[str, str]:
@@ -63,15 +85,30 @@ class Key:
     @property
     def looks_coded(self) -> bool:
         """Whether numbers in a table could be these labels, rather than right and wrong."""
-        return any(label in CODES or label.lstrip("-").isdigit() for label in self._positions)
+        return not self.form and any(
+            label in CODES or label.lstrip("-").isdigit() for label in self._positions
+        )
 
     def match(self, answer: object) -> int | None:
         """Find the label that an answer names: in full, or as the start of just one label."""
         text = plain(answer)
         if text in self._positions or text in MISSING | _NEGATIONS or not text.isalpha():
             return self._positions.get(text)
-        starts = [at for label, at in self._positions.items() if label.startswith(text)]
-        return starts[0] if len(starts) == 1 else None
+        starts = {at for label, at in self._positions.items() if label.startswith(text)}
+        return starts.pop() if len(starts) == 1 else None
+
+    def spelling(self, answer: object) -> str | None:
+        return None if (at := self.match(answer)) is None else self.labels[at]
+
+    def shown(self, answer: str) -> str:
+        return self.form.shown(answer) if self.form and answer else answer
+
+    def are_right(self, answers: NDArray[Any], golds: NDArray[Any]) -> NDArray[np.bool_]:
+        """Grade answers, as they are stored, against the gold label beside each."""
+        if not self.form:
+            return np.asarray(answers == golds, dtype=bool)
+        is_right = cache(self.form.is_right)
+        return np.fromiter(map(is_right, answers, golds), bool, len(answers))
 
     def require(self, items: Iterable[Hashable]) -> None:
         if unkeyed := [item for item in items if str(item) not in self.gold]:
@@ -82,11 +119,11 @@ class Key:
 
     def blinded(self) -> "Key":
         """The same items and labels, without saying which has which."""
-        return Key(dict.fromkeys(self.gold, ""), self.labels)
+        return replace(self, gold=dict.fromkeys(self.gold, ""), by_crowd=[])
 
     def only(self, items: Iterable[Hashable]) -> "Key":
         gold = {name: self.gold[name] for name in map(str, items) if name in self.gold}
-        return Key(gold, self.labels, [name for name in self.by_crowd if name in gold])
+        return replace(self, gold=gold, by_crowd=[name for name in self.by_crowd if name in gold])
 
 
 KeyLike: TypeAlias = Key | Mapping[Any, Any] | pd.Series

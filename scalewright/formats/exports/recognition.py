@@ -9,6 +9,7 @@ from pathlib import Path, PurePath
 import pandas as pd
 
 from scalewright.errors import InputError
+from scalewright.formats.clue_studies import submission_in
 from scalewright.formats.exports import label_studio, lm_eval, mturk, py_irt, qualtrics
 from scalewright.formats.exports.choosing import Chooser
 from scalewright.formats.exports.export import Export
@@ -33,6 +34,8 @@ def _file(name: str, data: bytes, chooser: Chooser, source: Source | None = None
             f"{name} has only totals. Run lm-evaluation-harness with --log_samples, and give "
             "the samples_*.jsonl files or their folder."
         )
+    if chooser.key and (table := submission_in(name, data, chooser.key, chooser.known)):
+        return table
     if start := _JSON.match(data):
         text = decode(name, data)
         if start["list"]:

@@ -1,7 +1,9 @@
 """Kinds of item. A new kind is a `Kind`, or a subclass in a module of its own, listed here."""
 
 from scalewright.tasks.kinds.base import Content, Field, Kind
+from scalewright.tasks.kinds.blanks import BLANKS
 from scalewright.tasks.kinds.choice import CHOICE
+from scalewright.tasks.kinds.spans import MARKED, NAMED, PASSAGE
 
 __all__ = ["KINDS", "Content", "Field", "Kind"]
 
@@ -14,5 +16,18 @@ PAIR = Kind(
     ),
 )
 TEXT = Kind("text", "Single text", (Field("text", ("sentence", "question")),))
+SENTENCES = Kind(
+    "sentences",
+    "Two sentences to compare",
+    (Field("first", ("sentence1", "question1")), Field("second", ("sentence2", "question2"))),
+)
+KEYWORDS = Kind(
+    "keywords",
+    "Abstract and keywords",
+    (Field("abstract", ("abst", "text")), Field("keywords", ("keyword",))),
+)
 
-KINDS = {kind.name: kind for kind in (PAIR, TEXT, CHOICE)}
+KINDS = {
+    kind.name: kind
+    for kind in (PAIR, TEXT, SENTENCES, KEYWORDS, MARKED, CHOICE, BLANKS, PASSAGE, NAMED)
+}

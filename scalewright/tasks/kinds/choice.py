@@ -1,13 +1,13 @@
 """Multiple choice: each item has its own options, and an answer is an option's letter."""
 
-import json
 import secrets
 from collections.abc import Callable, Mapping, Sequence
 from string import ascii_uppercase as LETTERS
 
 from scalewright.errors import InputError
 from scalewright.tasks.key import plain
-from scalewright.tasks.kinds.base import READING, Content, Field, Kind
+from scalewright.tasks.kinds.base import COLOURS, READING, Content, Field, Kind, not_among
+from scalewright.tasks.open_answers import json_list
 
 BY_TEXT = "an option's text"
 
@@ -16,25 +16,11 @@ class Choice(Kind):
     has_own_labels = True
 
     def content(self, cells: Mapping[str, Sequence[str]]) -> Content:
-        options = list(cells.get("options", ()))
-        if len(options) == 1:
-            options = _split(options[0])
-        while options and not options[-1]:
-            options.pop()
-        if "" in options:
-            raise InputError(f"option {options.index('') + 1} is blank")
-        if not 2 <= len(options) <= len(LETTERS):
-            raise InputError(
-                f"there must be 2 to {len(LETTERS)} options: in a column each, or in one column "
-                "as a JSON list or with | between them"
-            )
+        options = options_in(cells)
         return super().content(cells) | {"options": options}
 
-    def choices(self, content: Content, labels: Sequence[str]) -> dict[str, str]:
-        if not content:  # an item that is only an id, answered elsewhere
-            return super().choices(content, labels)
-        options = zip(LETTERS, content["options"], strict=False)
-        return {letter: f"{letter}. {text}" for letter, text in options}
+    def options(self, content: Content) -> dict[str, str]:
+        return lettered(content.get("options", ()))  # an item that is only an id has none
 
     def labels(self, contents: Sequence[Content], golds: Sequence[str]) -> list[str]:
         most = max((len(content.get("options", ())) for content in contents), default=0)
@@ -42,10 +28,14 @@ class Choice(Kind):
 
     def read_golds(
         self, contents: Sequence[Content], golds: Sequence[str], labels: Sequence[str]
-    ) -> list[str | None]:
-        """Files name the right option by letter, text or number. One way holds for a whole file."""
+    ) -> list[str | InputError]:
         if not any(contents):
             return super().read_golds(contents, golds, labels)
+        found = zip(self._letters(contents, golds), contents, golds, strict=True)
+        return [letter or not_among(self.options(c).values(), gold) for letter, c, gold in found]
+
+    def _letters(self, contents: Sequence[Content], golds: Sequence[str]) -> list[str | None]:
+        """Files name the right option by letter, text or number. One way holds for a whole file."""
 
         def read(position: Callable[[str, list[str]], int]) -> list[str | None]:
             found = []
@@ -75,19 +65,34 @@ class Choice(Kind):
         return next(iter(best.values()))
 
     def attention_check(self, labels: Sequence[str]) -> tuple[Content, str]:
-        colours = ["Red", "Green", "Blue", "Yellow"][: len(labels)]
+        colours = COLOURS[: len(labels)]
         at = secrets.randbelow(len(colours))
         question = f"{READING} Choose “{colours[at]}” here."
         return {"question": question, "options": colours}, LETTERS[at]
 
 
-def _split(cell: str) -> list[str]:
-    try:
-        listed = json.loads(cell)
-    except (ValueError, RecursionError):
-        listed = None
-    if not isinstance(listed, list):
-        listed = cell.split("|")
+def options_in(cells: Mapping[str, Sequence[str]]) -> list[str]:
+    options = list(cells.get("options", ()))
+    if len(options) == 1:
+        options = split_options(options[0])
+    while options and not options[-1]:
+        options.pop()
+    if "" in options:
+        raise InputError(f"option {options.index('') + 1} is blank")
+    if not 2 <= len(options) <= len(LETTERS):
+        raise InputError(
+            f"there must be 2 to {len(LETTERS)} options: in a column each, or in one column "
+            "as a JSON list or with | between them"
+        )
+    return options
+
+
+def lettered(options: Sequence[str]) -> dict[str, str]:
+    return {letter: f"{letter}. {text}" for letter, text in zip(LETTERS, options, strict=False)}
+
+
+def split_options(cell: str) -> list[str]:
+    listed = json_list(cell) or cell.split("|")
     texts = [option.get("text") if isinstance(option, dict) else option for option in listed]
     return ["" if text is None else str(text).strip() for text in texts]
 
@@ -109,16 +114,17 @@ def _text(gold: str, options: list[str]) -> int:
     return _letter(gold)
 
 
+OPTIONS = Field(
+    "options",
+    ("choices", "choices.text", "endings", "candidates"),
+    pattern=r"(?:(?:option|choice|answer|ending)(?:\d+|[a-z])|[a-z])",
+)
 CHOICE = Choice(
     "choice",
     "Multiple choice",
     (
         Field("passage", ("context", "article"), optional=True),
         Field("question", ("stem", "prompt", "text")),
-        Field(
-            "options",
-            ("choices", "choices.text", "endings"),
-            pattern=r"(?:(?:option|choice|answer|ending)(?:\d+|[a-z])|[a-z])",
-        ),
+        OPTIONS,
     ),
 )
