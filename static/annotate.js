@@ -42,12 +42,12 @@ async function send(body) {
 function show(page) {
   const wasOpen = $("#instructions")?.open;
   $("#stage").replaceWith(page.querySelector("#stage"));
-  $("#connection").textContent = "";
   document.title = page.title;
   if (wasOpen && $("#instructions")) $("#instructions").open = true;
   if ($("#shortcuts")) $("#shortcuts").checked = root.contains("keys");
   $("h1").focus(); // so that a screen reader starts on the new item
   shownAt = performance.now();
+  dispatchEvent(new Event("shown"));
   // Only just after finishing: someone who comes back later may have come to withdraw.
   if (window === window.top && $("#stage[data-live] [data-onwards]")) location.assign($("[data-onwards]").href);
 }
@@ -62,14 +62,19 @@ addEventListener("submit", async (event) => {
   if (button?.name) body.set(button.name, button.value);
   button?.classList.add("sending");
   if (body.has("label")) signs.forEach((sign) => body.set(sign, "1"));
-  show(await send(body));
+  const page = await send(body);
+  // A report must not undo the answer that is being put together.
+  const remark = body.has("report") && page.querySelector("#stage > [role=alert]");
+  if (remark) event.target.closest("details").replaceWith(remark);
+  else show(page);
+  $("#connection").textContent = "";
   if (!body.has("report")) signs.clear();
   busy = false;
 });
 
 addEventListener("keydown", (event) => {
-  const isTyping = event.target.matches("textarea, input:not([type=checkbox]), select");
-  const isOwnKey = event.key === "Enter" && event.target.matches("button, summary, a");
+  const isTyping = event.target.matches("textarea, input:not([type=checkbox])");
+  const isOwnKey = event.key === "Enter" && event.target.matches("button, summary, a, select");
   if (event.ctrlKey || event.metaKey || event.altKey || isTyping || isOwnKey) return;
   if (!root.contains("keys") || event.repeat || performance.now() - shownAt < SETTLING) return;
   for (const button of document.querySelectorAll("[aria-keyshortcuts]")) {

@@ -5,6 +5,8 @@ having the ORM compose them would cost more than all the rest of the request.
 """
 
 import json
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
@@ -18,8 +20,9 @@ from annotations.actions.places import RELEASED
 from annotations.actions.recruiting import recruiter_of
 from annotations.models import Answer, Item, Participant, Report, Study
 from annotations.models.items import current_key
+from scalewright import InputError
 from scalewright.tasks.items import Role
-from scalewright.tasks.kinds import KINDS, Content
+from scalewright.tasks.kinds import KINDS, Content, Kind
 
 State = Participant.State
 
@@ -88,11 +91,12 @@ class Seat:
         pace = (self.seconds + 3 * USUAL_SECONDS) / (self.position + 3)
         return pace * (len(self.order) - self.position)
 
-    def texts(self, position: int) -> dict[str, str]:
-        return KINDS[self.kind].texts(self.contents[self.order[position]])
+    @property
+    def item_kind(self) -> Kind:
+        return KINDS[self.kind]
 
-    def choices(self, position: int) -> dict[str, str]:
-        return KINDS[self.kind].choices(self.contents[self.order[position]], self.labels)
+    def content(self, position: int) -> Content:
+        return self.contents[self.order[position]]
 
     def participant(self) -> Participant:
         return Participant.objects.select_related("study").get(pk=self.participant_id)
@@ -112,7 +116,7 @@ def find_seat(token: str) -> Seat | None:
 
 
 def answer(
-    seat: Seat, position: int, label: str, *, copied: bool = False, left_tab: bool = False
+    seat: Seat, position: int, *sent: str, copied: bool = False, left_tab: bool = False
 ) -> bool:
     """Store the answer to the item at `position`, and move `seat` on.
 
@@ -121,8 +125,7 @@ def answer(
     """
     if not seat.can_answer or position != seat.position:
         return False
-    if label not in seat.choices(position):
-        raise Refused("Choose one of the answers.")
+    label = _accepted(seat, seat.content(position), sent)
     now = timezone.now()
     took = max((now - seat.seen_at).total_seconds(), 0)
     spent = seat.seconds + min(took, LONGEST_ITEM)
@@ -142,6 +145,13 @@ def answer(
         if concludes:
             seat.state = _conclude(seat.participant(), ends_screening)
     return True
+
+
+def _accepted(seat: Seat, content: Content, sent: Sequence[str]) -> str:
+    try:
+        return seat.item_kind.accept(content, seat.labels, sent)
+    except InputError as error:
+        raise Refused(f"{str(error)[0].upper()}{str(error)[1:]}.") from error
 
 
 def _conclude(participant: Participant, ends_screening: bool) -> str:
@@ -170,9 +180,12 @@ def look(seat: Seat) -> None:
         Participant.objects.filter(pk=seat.participant_id).update(seen_at=now)
 
 
-def was_given(seat: Seat, position: int, label: str) -> bool:
+def was_given(seat: Seat, position: int, *sent: str) -> bool:
     given = Answer.objects.filter(participant=seat.participant_id, item=seat.order[position])
-    return label in given.values_list("value", flat=True)
+    with suppress(Refused):
+        for value, content in given.values_list("value", "item__content"):
+            return bool(value == _accepted(seat, content, sent))
+    return False
 
 
 @dataclass(frozen=True)
@@ -194,8 +207,9 @@ def feedback(seat: Seat, position: int) -> Feedback | None:
     if item.role != Role.PRACTICE or gold is None:  # a draft can change under its preview
         return None
     seat.contents[item.pk] = item.content
-    choices, right = seat.choices(position), item.study.item_kind.is_right(given.value, gold)
-    return Feedback(position, right, choices[given.value], choices[gold], item.feedback)
+    kind = seat.item_kind
+    said, due = (kind.describe(item.content, label) for label in (given.value, gold))
+    return Feedback(position, kind.is_right(given.value, gold), said, due, item.feedback)
 
 
 def report(seat: Seat, position: int, text: str) -> None:

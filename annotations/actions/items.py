@@ -11,8 +11,7 @@ from annotations.models import Item, StagedFile, Study, User
 from annotations.models.items import ItemQuerySet, current_key
 from scalewright.errors import count, some_of
 from scalewright.formats.files import Source, name_of
-from scalewright.formats.items import item_table, read_items
-from scalewright.formats.tables import Table
+from scalewright.formats.items import ItemTable, item_table, read_items
 from scalewright.tasks.items import MAX_ID_LENGTH, MAX_ITEMS, Columns, Items, Role
 from scalewright.tasks.key import Key
 from scalewright.tasks.sampling import stratified_sample
@@ -31,7 +30,7 @@ class Reading:
     skip_bad_rows: bool = False
 
 
-def preview_items(study: Study, table: Table, how: Reading) -> Items:
+def preview_items(study: Study, table: ItemTable, how: Reading) -> Items:
     """Read the table as an upload would, and store nothing."""
     in_use = how.add or study.annotators.exists()
     numbered = study.items.filter(name__regex=r"^(row-)?[0-9]{1,9}$") if how.add else ()

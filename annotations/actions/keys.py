@@ -4,12 +4,24 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from django.db import transaction
 
-from annotations.actions import Refused, audit, lock_draft, lock_study, places, storable
+from annotations.actions import (
+    Refused,
+    audit,
+    lock_draft,
+    lock_study,
+    places,
+    require_manager,
+    storable,
+)
 from annotations.analysis.tally import Tally
 from annotations.models import Answer, Study, User
 from annotations.models.items import current_key
-from scalewright.errors import count, some_of
+from scalewright.errors import InputError, count, some_of
 from scalewright.evaluation.agreement import CROWD_KEY_VOTES
+from scalewright.formats.clue_studies import submission_in
+from scalewright.formats.files import Source, name_of, read_bytes
+from scalewright.formats.keys import gold_in
+from scalewright.formats.tables import table_in
 from scalewright.tasks.items import check_labels
 from scalewright.tasks.key import Key
 
@@ -42,14 +54,13 @@ def correct_gold(study: Study, gold: Mapping[str, str], *, actor: User) -> str:
     if (unknown := gold.keys() - contents.keys()) and contents.keys() - gold.keys():
         raise Refused(f"The study has no item {some_of(sorted(unknown))}.")
     names = [name for name in gold if name in contents]
-    labels = old.labels or Key.of({}, gold.values()).labels
+    labels = old.labels or ([] if kind.form else Key.of({}, gold.values()).labels)
     check_labels(labels)
     read = kind.read_golds([contents[n] for n in names], [gold[n] for n in names], labels)
     new = {}
     for name, label in zip(names, read, strict=True):
-        if label is None:
-            valid = some_of(kind.choices(contents[name], labels), 12)
-            raise Refused(f"Item '{name}': {some_of([gold[name]])} is not one of {valid}.")
+        if isinstance(label, InputError):
+            raise Refused(f"Item '{name}': {label}.")
         new[name] = label
     save_key(study, Key(old.gold | new, labels, [n for n in old.by_crowd if n not in new]))
     places.settle(study)  # a corrected check can change who failed
@@ -57,6 +68,14 @@ def correct_gold(study: Study, gold: Mapping[str, str], *, actor: User) -> str:
     done = f"set {count(len(changed), 'gold label')}"
     audit(study, actor, "key.corrected", f"{done}: {some_of(changed, 20)}".rstrip(": "))
     return done
+
+
+def upload_gold(study: Study, file: Source, *, actor: User) -> str:
+    require_manager(study, actor)
+    name, data = name_of(file), read_bytes(file)
+    items = list(study.items.values_list("name", flat=True))
+    table = submission_in(name, data, current_key(study), items) or table_in(name, data)
+    return correct_gold(study, gold_in(table), actor=actor)
 
 
 @transaction.atomic
@@ -67,18 +86,23 @@ def set_labels(study: Study, labels: Sequence[str], *, actor: User) -> str:
         raise Refused("Labels are listed for items that have text, and no options of their own.")
     old, labels = current_key(study), [storable(label, "label").strip() for label in labels]
     check_labels(labels)
-    require_labels(labels, in_use=old.labels if study.annotators.exists() else old.gold.values())
+    require_labels(labels, in_use=old.labels if study.annotators.exists() else _in_gold(old))
     study.previews.delete()
     save_key(study, Key(old.gold, labels, old.by_crowd))
     audit(study, actor, "labels.set", f"set the labels to {some_of(labels, 12)}")
     return f"set {count(len(labels), 'label')}"
 
 
+def _in_gold(key: Key) -> Iterable[str]:
+    golds, form = key.gold.values(), key.form
+    return (span.type for gold in golds for span in form.spans(gold)) if form else golds
+
+
 def key_by_crowd(study: Study, *, actor: User) -> str:
     """Give each item without a gold label its clear majority. Doing it again counts afresh."""
     # Outside the transaction, since on SQLite every annotator waits for it.
     tally = Tally(study)
-    majority = tally.votes.crowd_key().gold if tally.key.labels else {}
+    majority = tally.votes.crowd_key().gold if tally.has_votes else {}
     with transaction.atomic():
         study = lock_study(study, actor)
         old = current_key(study)

@@ -27,6 +27,7 @@ from annotations.models.items import current_key
 from annotations.models.studies import ADJUSTABLE, SETTING_NAMES, STUDY_RULES
 from scalewright.errors import count, some_of
 from scalewright.tasks.items import Role
+from scalewright.tasks.kinds import KINDS
 
 MAX_ITEMS_EACH = 5000
 
@@ -56,7 +57,8 @@ def edit_study(study: Study, *, actor: User, **settings: Any) -> Study:
             f"Only a draft can change {some_of(locked)}: everyone must meet the same study. "
             "To start afresh, copy it."
         )
-    if "kind" in changed and had_text:
+    forms = {KINDS[before["kind"]].form, study.item_kind.form}
+    if "kind" in changed and (had_text or (len(forms) > 1 and study.items.exists())):
         raise Refused("The kind cannot change, now that items of this kind are uploaded.")
     if study.answers_per_item and study.answers_per_item < (before["answers_per_item"] or math.inf):
         places.shrink(study)
@@ -100,8 +102,9 @@ def obstacle(deck: Deck) -> str | None:
         return "Every test item is excluded."
     if not study.has_text:
         return "These items have no text to show. Upload them again, with their text."
-    if len(study.labels) < 2:
-        return "Annotators need at least two labels. List them under Items."
+    if len(study.labels) < (fewest := study.item_kind.fewest_labels):
+        wanted = "two labels" if fewest == 2 else "one label"
+        return f"Annotators need at least {wanted}. List them under Items."
     if deck.most_tests > MAX_ITEMS_EACH:
         return (
             f"One annotator can be given at most {MAX_ITEMS_EACH:,} items. Draw a sample, or "

@@ -15,6 +15,7 @@ from annotations.models.studies import STUDY_RULES
 from annotations.schemas import Settings
 from scalewright.errors import some_of
 from scalewright.formats.files import Source, decode, first_fault, name_of, read_bytes
+from scalewright.formats.tables import as_text
 from scalewright.tasks.items import MAX_ITEMS, ItemRow, check_items
 from scalewright.tasks.kinds import KINDS
 
@@ -26,7 +27,7 @@ class FileItem(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
     name: str = Field(alias="item")
-    content: dict[str, str | list[str]] = {}
+    content: dict[str, str | list[str] | list[list[int]]] = {}
     gold: str = ""
     role: str = "test"
     set: str = ""
@@ -119,7 +120,7 @@ def _create(
         place = f"{origin}, item {number}"
         if unknown := item.content.keys() - fields:
             raise Refused(f"{place}: this kind of item has no {some_of(sorted(unknown))}.")
-        cells = {k: [v] if isinstance(v, str) else v for k, v in item.content.items()}
+        cells = {k: [v if isinstance(v, str) else as_text(v)] for k, v in item.content.items()}
         rows.append(ItemRow(place, content=cells, **item.model_dump(exclude={"content"})))
     checked = check_items(rows, kind, labels)
     checked.require_sound()

@@ -12,6 +12,15 @@ from annotations.models import Participant
 State = Participant.State
 Record = dict[str, Any]
 
+AGREEMENT = (
+    "fleiss_kappa",
+    "krippendorff_alpha",
+    "pairwise",
+    "pairwise_f1",
+    "majority",
+    "supermajority",
+)
+
 
 def records(table: pd.DataFrame) -> list[Record]:
     """With None where pandas has NaN, which JSON cannot spell."""
@@ -57,15 +66,15 @@ def item_figures(tally: Tally) -> pd.DataFrame:
     table = pd.DataFrame({"item": items["name"]})
     table["answers"] = groups.size().reindex(items.index, fill_value=0)
     table["seconds"] = groups["seconds"].median()
-    if tally.key.labels:
-        return table.join(tally.votes.items[["top", "share"]], on="item")
+    if tally.has_votes:
+        tops = tally.votes.items[["top", "share"]]
+        return table.join(tops.assign(top=tops["top"].map(tally.key.shown)), on="item")
     return table.assign(top=None, share=None)
 
 
 def dashboard(tally: Tally) -> Record:
     per_item, people = item_figures(tally)["answers"], tally.people
-    measures = ("fleiss_kappa", "krippendorff_alpha", "majority", "supermajority")
-    votes = tally.votes if tally.key.labels else None
+    votes = tally.votes if tally.has_votes else None
     disputed = votes.disputed(tally.key).reset_index(names="item") if votes else pd.DataFrame()
     counted = people.loc[tally.counted["person"].unique()]
     finished = counted.query("state == 'finished' and source == 'link'")
@@ -83,8 +92,11 @@ def dashboard(tally: Tally) -> Record:
         },
         "seconds_per_item": _number(tally.counted["seconds"].median()),
         "minutes_per_annotator": _number(finished["seconds"].astype(float).median() / 60),
-        "agreement": {name: votes and _number(getattr(votes, name)) for name in measures},
-        "disputed": records(disputed),
+        "agreement": {name: _number(getattr(votes, name, None)) for name in AGREEMENT},
+        "disputed": [
+            row | {name: tally.key.shown(row[name]) for name in ("gold", "top")}
+            for row in records(disputed)
+        ],
         "without_gold": int((tally.test_items["gold"] == "").sum()),
         "keyed_by_crowd": len(tally.key.by_crowd),
     }

@@ -10,8 +10,10 @@ import pandas as pd
 from annotations.analysis.dashboard import annotator_table, identities
 from annotations.analysis.tally import Tally
 from annotations.models import Participant
+from scalewright import InputError
 from scalewright.formats.writing import Rows
 from scalewright.tasks.items import Role
+from scalewright.tasks.open_answers import Span
 
 Export: TypeAlias = tuple[list[str], Iterator[Rows]]
 
@@ -38,7 +40,8 @@ class Scope:
 
 
 def _labels(tally: Tally, answers: pd.DataFrame) -> Any:
-    return np.array([*tally.key.labels, None], dtype=object)[answers["label"].to_numpy()]
+    given, form = tally.given(answers), tally.key.form
+    return np.array([text and form.written(text) for text in given], object) if form else given
 
 
 def _marks(tally: Tally, answers: pd.DataFrame) -> Any:
@@ -103,6 +106,28 @@ def graded(scope: Scope) -> Export:
     return wide(scope, _marks)
 
 
+def spans(scope: Scope) -> Export:
+    """A row per span that was selected. An answer with none has one row, left blank."""
+    tally, people, names = scope.tally, scope.people, scope.items["name"].to_dict()
+    if not (form := tally.key.form) or tally.study.item_kind.layout != "spans":
+        raise InputError("This study's answers have no spans. Choose another layout.")
+    who = dict(zip(people.index, _plain(people).tolist(), strict=True))
+
+    nothing: list[Any] = [[None] * len(Span._fields)]
+
+    def rows(answers: pd.DataFrame) -> Rows:
+        answers = answers[answers["item"].isin(names)].sort_values(["person", "item"])
+        each = answers["person"], answers["item"], tally.given(answers), _marks(tally, answers)
+        return [
+            [*who[person], names[item], *span, right]
+            for person, item, given, right in zip(*each, strict=True)
+            for span in form.spans(given or "") or nothing
+        ]
+
+    header = [*people.columns, "item", *Span._fields, "correct"]
+    return header, (rows(answers) for answers in tally.batches(people.index))
+
+
 def annotators(scope: Scope) -> Export:
     """A row for everyone, which says whether they are left out, and why."""
     table = annotator_table(scope.tally, identify=scope.identify).round(3)
@@ -114,5 +139,6 @@ LAYOUTS: dict[str, tuple[str, Callable[[Scope], Export]]] = {
     "long": ("Long: a row per answer", long),
     "wide": ("Wide: a row per annotator, with their labels", wide),
     "graded": ("Wide, graded: 1 for right and 0 for wrong", graded),
+    "spans": ("Spans: a row per selection, with its offsets and text", spans),
     "annotators": ("Annotators: who is left out and why, and their flags", annotators),
 }

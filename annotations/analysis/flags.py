@@ -56,9 +56,9 @@ def _same_label(tally: Tally) -> Found:
     due = items["gold"].where(items["gold"] != "", items["name"].map(_clear_majorities(tally)))
     theirs = answers[answers["person"].isin(uses.index.get_level_values("person"))]
     for (person, label), (_, mine) in zip(uses.index, theirs.groupby("person"), strict=True):
-        name = tally.key.labels[label]
+        name = tally.given(mine[mine["label"] == label])[0]
         if (due[mine["item"]] == name).mean() < LOPSIDED_SHARE:
-            yield person, f"“{name}” on {uses[person, label]} of {len(mine)} items"
+            yield person, f"“{tally.key.shown(name)}” on {uses[person, label]} of {len(mine)} items"
 
 
 def _clear_majorities(tally: Tally) -> "pd.Series[str]":

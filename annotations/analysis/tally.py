@@ -10,12 +10,14 @@ import pandas as pd
 from django.db import connection
 from django.db.models import QuerySet, TextField
 from django.db.models.functions import Cast
+from numpy.typing import NDArray
 
 from annotations.analysis.standing import standing
 from annotations.models import Answer, Study
 from annotations.models.items import current_key
 from annotations.models.participants import pseudonym
 from scalewright.evaluation import Votes, count_votes
+from scalewright.evaluation.open_votes import OpenVotes
 from scalewright.irt.responses import Responses
 from scalewright.tasks.answers import Answers
 from scalewright.tasks.items import Role
@@ -44,6 +46,18 @@ class Tally:
         """`only_items` spares a page that shows a few items from reading every answer."""
         self.study, self.only_items = study, only_items
         self.key = key or current_key(study)
+        # Answers that are not from a list join the labels as they are met.
+        self._labels = (
+            {} if self.key.form else {name: at for at, name in enumerate(self.key.labels)}
+        )
+
+    @property
+    def has_votes(self) -> bool:
+        return bool(self.key.labels or self.key.form)
+
+    def given(self, answers: pd.DataFrame) -> NDArray[Any]:
+        """What each of these answers was, or None if only right or wrong is known."""
+        return np.array([*self._labels, None], dtype=object)[answers["label"].to_numpy()]
 
     @cached_property
     def items(self) -> pd.DataFrame:
@@ -123,7 +137,7 @@ class Tally:
         return self.answers[self.answers["person"].isin(self.counted_people.index)]
 
     def _graded(self, *order: str, **where: Any) -> pd.DataFrame:
-        """`label` indexes the key's labels, or is −1. `right` is 1, 0 or, with no gold, NaN."""
+        """`label` numbers what was given, or is −1. `right` is 1, 0 or, with no gold, NaN."""
         # As text, so that only the few distinct values are parsed and graded.
         stored = Answer.objects.filter(**where).annotate(text=Cast("value", TextField()))
         stored = stored.order_by(*order)
@@ -134,13 +148,20 @@ class Tally:
         which, texts = pd.factorize(table.pop("text"))
         values = [json.loads(text) for text in texts]
         which_gold, golds = self._golds
-        marks = np.array([[self._mark(v, gold) for gold in golds] for v in values], dtype=float)
         rows = which_gold[self.items.index.get_indexer(pd.Index(table["item"]))]
-        labels = [self.key.labels.index(v) if v in self.key.labels else -1 for v in values]
+        which_pair, pairs = pd.factorize(which * len(golds) + rows)
+        marks = [self._mark(values[p // len(golds)], golds[p % len(golds)]) for p in pairs.tolist()]
         return table.rename(columns={"participant": "person"}).assign(
-            label=np.array(labels, dtype=int)[which],
-            right=marks.reshape(len(values), len(golds))[which, rows],
+            label=np.array(list(map(self._number, values)), dtype=int)[which],
+            right=np.array(marks, dtype=float)[which_pair],
         )
+
+    def _number(self, value: str | bool) -> int:
+        if isinstance(value, bool):
+            return -1
+        if self.key.form:
+            self._labels.setdefault(value, len(self._labels))
+        return self._labels.get(value, -1)
 
     @cached_property
     def _golds(self) -> tuple[Any, Sequence[str]]:
@@ -155,6 +176,9 @@ class Tally:
     @cached_property
     def votes(self) -> Votes:
         labelled = self.counted[self.counted["label"] >= 0]
+        if self.key.form:
+            names = self.items["name"].loc[labelled["item"]]
+            return OpenVotes(names, self.given(labelled), self.key.form)
         return count_votes(
             Answers(
                 *cells(labelled, self.test_items), labelled["label"].to_numpy(), self.key.labels

@@ -94,7 +94,7 @@ def remove_upload(request: AuthenticatedRequest, study_id: int, upload_id: int) 
 def export(
     request: AuthenticatedRequest,
     study_id: int,
-    layout: Literal["long", "wide", "graded", "annotators"] = "long",
+    layout: Literal["long", "wide", "graded", "spans", "annotators"] = "long",
     format: Literal["csv", "jsonl"] = "csv",
     everything: bool = False,
     identify: bool = False,

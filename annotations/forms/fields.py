@@ -18,14 +18,14 @@ class TableField(forms.FileField):
     default_validators = [within_limit]
 
     def widget_attrs(self, widget: forms.Widget) -> dict[str, Any]:
-        return {"accept": ".csv,.tsv,.txt,.xlsx,.xls,.ods,.jsonl,.gz"}
+        return {"accept": ".csv,.tsv,.txt,.xlsx,.xls,.ods,.json,.jsonl,.gz"}
 
 
 class ExportField(TableField):
     """A table, or what another tool exports."""
 
     def widget_attrs(self, widget: forms.Widget) -> dict[str, Any]:
-        return {"accept": super().widget_attrs(widget)["accept"] + ",.json,.jsonlines,.zip"}
+        return {"accept": super().widget_attrs(widget)["accept"] + ",.jsonlines,.zip"}
 
 
 class NoteField(forms.CharField):

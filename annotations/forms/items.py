@@ -137,5 +137,12 @@ class ItemForm(forms.Form):
         super().__init__(**arguments)
         blank = [] if self.initial["gold"] else [("", "–")]
         self.fields["gold"].choices = [*blank, *choices.items()]  # type: ignore[attr-defined]
+        if form := study.item_kind.form:
+            self.fields["gold"] = forms.CharField(
+                label="Gold answer",
+                required=False,
+                widget=forms.Textarea({"rows": 2}),
+                help_text=f"Write {form.hint}.",
+            )
         for name in ("role", "set", "feedback"):
             self.fields[name].disabled = study.state != Study.State.DRAFT

@@ -82,11 +82,7 @@ class ResponsesForm(forms.Form):
 
 
 class ExportForm(forms.Form):
-    layout = forms.ChoiceField(
-        choices=[(name, title) for name, (title, _) in LAYOUTS.items()],
-        initial="long",
-        widget=forms.RadioSelect,
-    )
+    layout = forms.ChoiceField(initial="long", widget=forms.RadioSelect)
     format = forms.ChoiceField(choices=[("csv", "CSV"), ("jsonl", "JSON Lines")], required=False)
     everything = forms.BooleanField(
         label="Include what is left out",
@@ -98,6 +94,14 @@ class ExportForm(forms.Form):
         required=False,
         help_text="Otherwise people appear only under pseudonyms, such as P17.",
     )
+
+    def __init__(self, study: Study, data: Any) -> None:
+        super().__init__(data)
+        self.fields["layout"].choices = [  # type: ignore[attr-defined]
+            (name, title)
+            for name, (title, _) in LAYOUTS.items()
+            if name != "spans" or study.item_kind.layout == "spans"
+        ]
 
     def clean_format(self) -> str:
         return self.cleaned_data["format"] or "csv"

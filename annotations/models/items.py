@@ -59,12 +59,12 @@ class KeyVersion(models.Model):
         return f"Key {self.pk}"
 
     def as_key(self) -> Key:
-        return Key(self.gold, self.labels, self.by_crowd)
+        form = self.study.item_kind.form
+        return Key(self.gold, self.labels, self.by_crowd, form.name if form else None)
 
 
 def current_key(study: Study) -> Key:
-    version = study.keys.last()
-    return version.as_key() if version else Key({}, [])
+    return (study.keys.last() or KeyVersion(study=study, gold={}, labels=[])).as_key()
 
 
 class StagedFile(models.Model):

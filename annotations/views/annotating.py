@@ -6,6 +6,7 @@ is the next item, with or without JavaScript.
 """
 
 import re
+from itertools import zip_longest
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse, QueryDict
@@ -17,6 +18,8 @@ from annotations.models import Participant
 from annotations.views.rendering import annotator_page, notice, page
 
 State = Participant.State
+
+MANY_LABELS = 12  # more get a search box
 
 # None says which rule or which answers were the cause, or people would pass that on.
 ENDINGS = {
@@ -69,22 +72,23 @@ def _act(seat: Seat, token: str, data: QueryDict) -> HttpResponse:
     if "report" in data:
         annotating.report(seat, position, data.get("report", ""))
         return _show(seat, {"remark": REPORTED})
-    label, signs = data.get("label", ""), {name: name in data for name in ("copied", "left_tab")}
-    if not annotating.answer(seat, position, label, **signs):
+    sent, signs = data.getlist("label"), {name: name in data for name in ("copied", "left_tab")}
+    if not annotating.answer(seat, position, *sent, **signs):
         seat = annotating.find_seat(token) or seat
-        if position < seat.position and not annotating.was_given(seat, position, label):
+        if position < seat.position and not annotating.was_given(seat, position, *sent):
             return _show(seat, {"remark": ANSWERED})
     return _show(seat, {"feedback": annotating.feedback(seat, position)})
 
 
 def _show(seat: Seat, context: dict[str, Any]) -> HttpResponse:
     context |= {"seat": seat, "title": seat.title, "is_preview": seat.is_preview}
+    # On every page, since items follow without another page load.
+    context["has_controls"] = bool(seat.item_kind.form) or len(seat.labels) > MANY_LABELS
     if feedback := context.get("feedback"):
         return page("feedback", context | _item(seat, feedback.position))
     if seat.can_answer:
-        return page(
-            "item", context | _item(seat, seat.position), 400 if "error" in context else 200
-        )
+        status = 400 if "error" in context else 200
+        return page(seat.item_kind.layout, context | _item(seat, seat.position), status)
     participant = seat.participant()
     context["way_out"] = way_out(participant)
     if seat.state == State.FINISHED:
@@ -101,19 +105,21 @@ def _item(seat: Seat, position: int) -> dict[str, Any]:
         ("Item", seat.screening_end, len(seat.order)),
     )
     part, start, end = next(part for part in parts if position < part[2])
-    choices = seat.choices(position)
+    kind, content = seat.item_kind, seat.content(position)
+    choices = kind.choices(content, seat.labels)
+    is_many = not kind.form and not kind.has_own_labels and len(choices) > MANY_LABELS
     # Pressing 1 must not give the label 0, so labels of one character are their own keys.
     are_keys = all(len(value) == 1 and value.isascii() for value in choices)
-    keys = (
-        [value.lower() for value in choices] if are_keys else [*"123456789", *[""] * len(choices)]
-    )
+    keys = "" if is_many else "".join(choices).lower() if are_keys else "1234567890"
     return {
         "heading": f"{part} {position - start + 1} of {end - start}",
         "position": position,
         "done": position - start,
         "total": end - start,
-        "texts": seat.texts(position),
-        "choices": list(zip(choices, choices.values(), keys, strict=False)),
+        "kind": kind,
+        "content": content,
+        "choices": list(zip_longest(choices, choices.values(), keys[: len(choices)])),
+        "is_many": is_many,
         "shows_keys": not are_keys,
         "is_long": any(len(text) > 24 for text in choices.values()),
     }

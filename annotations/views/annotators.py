@@ -60,7 +60,8 @@ def detail(request: AuthenticatedRequest, study_id: int, person_id: int) -> Http
     study = find_study(request, study_id)
     person, tally = get_object_or_404(study.annotators, pk=person_id), Tally(study)
     answers = tally.answers_of(person.pk).join(tally.items, on="item")
-    answers["label"] = answers["label"].map(dict(enumerate(tally.key.labels)))
+    answers["label"] = list(map(tally.key.shown, tally.given(answers)))
+    answers["gold"] = answers["gold"].map(tally.key.shown)
     context = {
         "study": study,
         "person": person,

@@ -16,7 +16,8 @@ def _attachment(study: Study, suffix: str) -> dict[str, str]:
 
 
 def export(request: AuthenticatedRequest, study_id: int) -> HttpResponseBase:
-    study, form = find_study(request, study_id), ExportForm(request.GET or None)
+    study = find_study(request, study_id)
+    form = ExportForm(study, request.GET or None)
     if form.is_valid():
         return table_response(study, **form.cleaned_data)
     tally = Tally(study)

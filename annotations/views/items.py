@@ -1,3 +1,4 @@
+from collections import Counter
 from functools import reduce
 from operator import or_
 
@@ -23,10 +24,10 @@ from annotations.views import (
     find_study,
     succeed,
 )
-from scalewright import read_key
 from scalewright.tasks.items import Role
 
 PAGE = 50
+MOST_VOTES_SHOWN = 12
 
 
 def index(request: AuthenticatedRequest, study_id: int) -> HttpResponse:
@@ -39,8 +40,7 @@ def index(request: AuthenticatedRequest, study_id: int) -> HttpResponse:
     views = {"all": Q(), **{role.value: Q(role=role, excluded="") for role in Role}}
     views |= {"excluded": ~Q(excluded=""), "reported": Q(pk__in=study.reports.values("item"))}
     show = request.GET.get("show", "")
-    if show == "disputed" and study.labels:  # only on request, since it reads every answer
-        whole = Tally(study)
+    if show == "disputed" and (whole := Tally(study)).has_votes:  # it reads every answer
         views[show] = Q(name__in=list(whole.votes.disputed(whole.key).index))
     counts = study.items.aggregate(**{f"n_{k}": Count("pk", filter=q) for k, q in views.items()})
     show = show if show in views else "test" if counts["n_spare"] else "all"
@@ -55,7 +55,10 @@ def index(request: AuthenticatedRequest, study_id: int) -> HttpResponse:
     context = {
         "study": study,
         "page": page,
-        "rows": [(item, tally.key.gold.get(item.name), figures.get(item.pk)) for item in page],
+        "rows": [
+            (item, tally.key.shown(tally.key.gold.get(item.name, "")), figures.get(item.pk))
+            for item in page
+        ],
         "views": {name: counts[f"n_{name}"] for name in views if counts[f"n_{name}"]},
         "show": show,
         "roles": ROLES,
@@ -97,14 +100,22 @@ def detail(request: AuthenticatedRequest, study_id: int, item_id: int) -> HttpRe
                 items.edit_items(study, [item.name], **changes, actor=actor)
             succeed(request, f"saved item {item}")
             return redirect("items", study.pk)
-    given = Tally(study, key).answers_to(item.pk)["label"].value_counts()
-    votes = {text: int(given.get(key.labels.index(label), 0)) for label, text in choices.items()}
+    tally, kind = Tally(study, key), study.item_kind
+    given = Counter(filter(None, tally.given(tally.answers_to(item.pk))))
+    # Of answers that are put together, the commonest. Of a list, all, unless it is long.
+    is_short = not kind.form and len(choices) <= MOST_VOTES_SHOWN
+    shown = (
+        [(label, given[label]) for label in choices]
+        if is_short
+        else given.most_common(MOST_VOTES_SHOWN)
+    )
     context = {
         "study": study,
         "item": item,
         "form": form,
-        "votes": votes,
-        "n_votes": sum(votes.values()),
+        "votes": [(kind.describe(item.content, label), n) for label, n in shown],
+        "n_votes": given.total(),
+        "gold": kind.form and kind.describe(item.content, initial["gold"]) * bool(initial["gold"]),
         "by_crowd": item.name in key.by_crowd,
         "reports": study.reports.filter(item=item).select_related("participant"),
     }
@@ -126,8 +137,7 @@ def correct_gold(request: AuthenticatedRequest, study_id: int) -> HttpResponse:
     study, form = find_study(request, study_id), FileForm(**bound(request))
     if form.is_valid():
         with errors_to(form):
-            gold = read_key(form.cleaned_data["file"]).gold
-            done = keys.correct_gold(study, gold, actor=request.user)
+            done = keys.upload_gold(study, form.cleaned_data["file"], actor=request.user)
             succeed(request, f"{done}, and changed nothing else")
             return redirect(study)
     context = {"study": study, "form": form, "title": "Correct gold labels", "submit": "Upload"}

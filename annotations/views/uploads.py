@@ -37,7 +37,7 @@ def preview(request: AuthenticatedRequest, study_id: int, file_id: int) -> HttpR
             how, kind = form.reading(), study.item_kind
             read = items.preview_items(study, table, how)
             first = [
-                (row, kind.in_full(row.content), kind.choices(row.content, ()).get(row.gold))
+                (row, kind.in_full(row.content), row.gold and kind.describe(row.content, row.gold))
                 for row in read.rows[:ROWS_SHOWN]
             ]
             context |= {

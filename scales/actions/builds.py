@@ -19,6 +19,7 @@ from scales.snapshots import Snapshot
 from scalewright import Policy
 from scalewright.errors import some_of
 from scalewright.irt.records import Overrule, Progress
+from scalewright.irt.splitting import check_split
 from scalewright.tasks.items import Role
 
 NO_GOLD = "No test item has a gold label. Set some, or key the items by the crowd."
@@ -87,6 +88,7 @@ def require_answers(study: Study) -> None:
 def require_labels(key: KeyVersion | None) -> None:
     if not (key and key.gold):
         raise Refused("Splitting by label needs gold labels. Upload a key, or key by the crowd.")
+    check_split(key.as_key(), "label")
 
 
 def _queue(
@@ -127,6 +129,8 @@ def carry_out(job_id: int, run: jobs.Run) -> None:
         answers, items = tally.gradable(tally.counted)
         if items.empty:
             raise Refused(NO_GOLD)
+        if tally.key.form:  # such answers are too many and too long to keep with every build
+            answers = answers.assign(label=-1)
         sources = dict(Counter(tally.people["source"].loc[answers["person"].unique()]))
         row.filter(snapshot=None).update(
             snapshot=Snapshot.of(answers, items, tally.key.labels).dumps(),

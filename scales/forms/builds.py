@@ -12,7 +12,8 @@ from scalewright.irt.policy import THRESHOLDS
 
 
 def splits_by_label(study: Study) -> bool:
-    return len(study.labels) > 1 and not study.item_kind.has_own_labels
+    kind = study.item_kind
+    return len(study.labels) > 1 and not (kind.has_own_labels or kind.form)
 
 
 class PolicyForm(forms.Form):

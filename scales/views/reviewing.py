@@ -34,7 +34,7 @@ def item(request: AuthenticatedRequest, build_id: int) -> HttpResponse:
     if not build.outcome or (fate := build.outcome.fates.get(name)) is None:
         raise Http404
     row, key, labels = build.study.items.filter(name=name).first(), build.outcome.key, {}
-    if row and key:
+    if row and key and not key.form:
         labels = build.study.item_kind.choices(row.content, key.labels)
         labels.pop(key.given.get(name, ""), None)
     form = OverruleForm(build, name, labels, **bound(request))
