@@ -1,0 +1,78 @@
+"""Features that English text yields. Each imports its library, which is slow, only when asked."""
+
+import re
+from functools import cache
+from threading import Lock
+
+import numpy as np
+import pandas as pd
+
+from scalewright.formats.news.lists import batches, places
+from scalewright.irt.responses import Floats, Ints
+
+STORY_COSINE = 0.5
+STORY_DAYS = 3
+MOST_LINKS = 10
+
+_WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+)*")
+# A full stop after a lone capital or a title, as in "U.S." and "Gov.", ends no sentence.
+_SENTENCE_END = re.compile(
+    r"[.!?](?<!\b[A-Z]\.)(?<!\b[MDJS][rst]\.)(?<!\b(?:Mrs|Gov|Sen|Rep)\.)[\"'”’]? +(?=[^a-z ])"
+)
+_LEXICON = Lock()  # TextBlob fills it on first use, and another thread could find it half full
+
+
+def reading_ease(texts: list[str]) -> Floats:
+    """Flesch (1948), with syllables counted by Pyphen's hyphenation. Higher is easier."""
+    from pyphen import Pyphen
+
+    hyphens = Pyphen(lang="en_US").positions
+    syllables = cache(lambda word: len(hyphens(word)) + 1)
+
+    def ease(text: str) -> float:
+        if not (words := _WORD.findall(text.lower())):
+            return np.nan
+        sentences = len(_SENTENCE_END.findall(text)) + len(list(filter(None, text.splitlines())))
+        per_word = sum(map(syllables, words)) / len(words)
+        return 206.835 - 1.015 * len(words) / sentences - 84.6 * per_word
+
+    return np.array([ease(text) for text in texts])
+
+
+def sentiment_strength(texts: list[str]) -> Floats:
+    """The size of TextBlob's polarity, from 0 to 1."""
+    from textblob.en import polarity
+
+    with _LEXICON:
+        return np.abs([polarity(text) for text in texts])
+
+
+def stories(texts: list[str], topics: Ints, days: Floats) -> Ints:
+    """Louvain communities of the articles that share a topic, three days and most of their words.
+
+    An article that is like no other is a story of its own. One without a date fits any.
+    """
+    import networkx
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    story, graph = np.arange(len(texts)), networkx.Graph()
+    try:
+        vectors = TfidfVectorizer(stop_words="english").fit_transform(texts)
+    except ValueError:  # no text has a word that is not a stop word
+        return story
+    for members in pd.Series(topics).groupby(topics).indices.values():
+        others = vectors[members].T.tocsr()
+        for rows in batches(len(members), 256):
+            cosines = (vectors[members[rows]] @ others).tocoo()
+            close = cosines.data >= STORY_COSINE
+            first, second = members[rows][cosines.row[close]], members[cosines.col[close]]
+            near = (first != second) & ~(np.abs(days[first] - days[second]) > STORY_DAYS)
+            first, second, cosine = first[near], second[near], cosines.data[close][near]
+            # Only each article's closest links, or a thousand boilerplate texts make a million.
+            order = np.lexsort([second, -cosine, first])
+            order = order[places(np.unique(first, return_counts=True)[1]) < MOST_LINKS]
+            links = (each[order].tolist() for each in (first, second, cosine))
+            graph.add_weighted_edges_from(zip(*links, strict=True))
+    for community in networkx.community.louvain_communities(graph, seed=0):
+        story[list(community)] = min(community)
+    return story
