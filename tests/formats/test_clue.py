@@ -101,6 +101,7 @@ def test_offsets_are_half_open_code_points_into_unstripped_text():
     [
         ("a.json", '{\n "#idiom000001#": 0,\n "#idiom000002#": 2,\n "#idiom000003#": 1\n}'),
         ("a.csv", "#idiom000001#,0\r\n#idiom000002#,2\r\n#idiom000003#,1\r\n"),
+        ("a.csv", "blank;answer\n#idiom000001#;0\n#idiom000002#;2\n#idiom000003#;1"),
     ],
 )
 def test_chid_answers_follow_the_blanks_in_reading_order(name, text):
@@ -112,7 +113,7 @@ def test_chid_answers_follow_the_blanks_in_reading_order(name, text):
 
 
 def test_repeated_ids_are_told_apart_alike_in_data_and_submission():
-    rows = [{"id": id, "sentence": "甲", "label": 100} for id in (7, "7-2", 7, 7)]
+    rows = [{"id": id, "sentence": "甲", "label": 100} for id in (7, "7-2", 7.0, "7")]
     ids = [example.id for example in read_examples("tnews", lines(*rows))]
     assert ids == list(read_submission("tnews", lines(*rows))) == ["7", "7-2", "7-3", "7-4"]
 

@@ -12,7 +12,13 @@ from scalewright.formats.clue.tasks import BLANK, Task
 from scalewright.formats.files import first_fault
 from scalewright.formats.tables import as_text
 
-Code = Annotated[str, BeforeValidator(as_text)]  # files write 7 and "7" alike
+
+def _code(value: object) -> str:
+    """Files write 7, 7.0 and "7" alike."""
+    return as_text(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+Code = Annotated[str, BeforeValidator(_code)]
 Index = Annotated[int, Field(ge=0)]
 Mentions = dict[str, dict[str, list[tuple[Index, Index]]]]  # type → mention → inclusive ranges
 Parts = dict[str, Any]  # of an `Example`

@@ -18,7 +18,7 @@ from scalewright.formats.clue.records import (
     faults_at,
     label_in,
 )
-from scalewright.formats.clue.tasks import Example, Task, task_named
+from scalewright.formats.clue.tasks import BLANK, Example, Task, task_named
 from scalewright.formats.files import Source, decode, name_of, read_bytes
 from scalewright.formats.tables import json_records, parse_json, table_in
 
@@ -59,8 +59,9 @@ def read_submission(task: str, source: Source) -> dict[str, Any]:
         raise InputError(f"{name} is empty.")
     if about.name == "cmrc2018":
         return _by_key(name, parse_json(text, name), str)
-    if about.name == "chid" and text.lstrip('"').startswith("#idiom"):  # the first contest's CSV
-        rows = table_in(name, data).under(["blank", "answer"]).cells
+    if about.name == "chid" and not text.startswith("{"):  # the first contest's CSV
+        table = table_in(name, data)
+        rows = (table.under(["", ""]) if BLANK.match(table.header[0]) else table).cells
         return _by_key(name, {row[0]: row[-1] for row in rows}, Index)
     if about.name == "chid" and re.match(r'\{\s*"#idiom', text):
         return _by_key(name, parse_json(text, name), Index)
