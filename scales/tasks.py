@@ -3,7 +3,7 @@ from functools import partial
 from celery import shared_task
 
 from annotations.actions import jobs
-from scales.actions import builds, forecasts
+from scales.actions import builds, diversity, forecasts
 
 
 @shared_task
@@ -14,3 +14,8 @@ def run_build(job_id: int) -> None:
 @shared_task
 def run_forecast(job_id: int) -> None:
     jobs.run(job_id, partial(forecasts.carry_out, job_id))
+
+
+@shared_task
+def run_comparison(job_id: int) -> None:
+    jobs.run(job_id, partial(diversity.carry_out, job_id))

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from scales.views import builds, forecasts, publications, reviewing, systems
+from scales.views import builds, diversity, forecasts, publications, reviewing, systems
 from scales.views.publications import scale_page
 
 build = [
@@ -29,6 +29,11 @@ system = [
     path("edit/", systems.edit, name="edit-system"),
     path("delete/", systems.delete, name="delete-system"),
 ]
+comparison = [
+    path("", diversity.detail, name="diversity"),
+    path("report/", diversity.report, name="diversity-report"),
+    path("delete/", diversity.delete, name="delete-diversity"),
+]
 
 urlpatterns = [
     path("studies/<int:study_id>/build/", builds.start, name="start-build"),
@@ -39,4 +44,7 @@ urlpatterns = [
     path("scales/<int:scale_id>/", include(scale)),
     path("systems/", systems.index, name="systems"),
     path("systems/<int:system_id>/", include(system)),
+    path("diversity/", diversity.index, name="diversity-list"),
+    path("diversity/new/", diversity.start, name="start-diversity"),
+    path("diversity/<int:comparison_id>/", include(comparison)),
 ]

@@ -24,10 +24,12 @@ def comparison(result: Result, profile: Profile) -> Markup:
     )
 
 
-def page(result: Result, profile: Profile) -> str:
+def page(result: Result, profile: Profile, title: str = "") -> str:
     given = [name for name in result.scores if name not in BASELINES]
     subject = given[0] if len(given) == 1 else count(len(given), "recommender")
-    return html.page(f"The diversity of {subject}", "Diversity", comparison(result, profile))
+    return html.page(
+        title or f"The diversity of {subject}", "Diversity", comparison(result, profile)
+    )
 
 
 def bars(result: Result, metric: str, low: str, high: str) -> Markup:

@@ -85,12 +85,12 @@ _CONTEXTS = {
     "equal": "in equal shares",
     "inverse": "in reversed shares",
 }
-_DIVERGENCES = {
+DIVERGENCES = {
     "js": "Jensen-Shannon distance",
     "kl": "KL divergence",
     "hellinger": "Hellinger distance",
 }
-_DISCOUNTS = {"reciprocal": "1/rank", "log": "1/log₂(rank + 1)", "none": "1 at every rank"}
+DISCOUNTS = {"reciprocal": "1/rank", "log": "1/log₂(rank + 1)", "none": "1 at every rank"}
 
 
 def title(metric: str) -> str:
@@ -102,7 +102,7 @@ def wordings(result: Result) -> dict[str, Wording]:
     return METRICS | {
         key: Wording(
             key,
-            f"How far does the mix of {metric.feature} stray from that {_CONTEXTS[metric.context]}?",
+            f"How far does {metric.feature} stray from the mix {_CONTEXTS[metric.context]}?",
             "the same mix",
             "another mix",
         )
@@ -177,11 +177,9 @@ def left_out(profile: Profile, result: Result) -> list[str]:
 
 def method(settings: Settings) -> str:
     discount = settings.discount
-    weight = (
-        _DISCOUNTS[discount] if isinstance(discount, str) else "its position's click propensity"
-    )
+    weight = DISCOUNTS[discount] if isinstance(discount, str) else "its position's click propensity"
     cutoff = f"a cut-off of {settings.cutoff:,}" if settings.cutoff else "no cut-off"
     return (
-        f"Scores are the {_DIVERGENCES[settings.divergence]}, with {cutoff}, smoothing of "
+        f"Scores are the {DIVERGENCES[settings.divergence]}, with {cutoff}, smoothing of "
         f"{settings.smoothing:g} and {settings.bins} bins. An article weighs {weight}."
     )

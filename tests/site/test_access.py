@@ -11,6 +11,9 @@ from annotations.actions import channels, entering, paying, studies
 from annotations.actions.accounts import create_token
 from annotations.models import Job, User
 from scales.actions import systems
+from scales.models.diversity import OUTCOME
+from scalewright.evaluation.diversity import METRICS, Settings
+from scalewright.evaluation.diversity.results import Result, Score
 from tests.support import accept, file, on_the_board, predictions, publish, work
 
 # A rival is a researcher with no part in the study, and the entrant has scored a system.
@@ -26,21 +29,21 @@ PAGES = {
     "enter board sign-up download-scale download-items parameters system system-answers",
     ACCOUNTS: "password sign-out tokens revoke-token systems work",
     ENTRANT: "edit-system delete-system give-back",
-    RESEARCHERS: "studies new-study import-study prolific-token",
+    RESEARCHERS: "studies new-study import-study prolific-token diversity-list start-diversity",
     MANAGERS: "study edit-study upload-items upload-responses open-study close-study start-build "
     "remove-upload dashboard copy-study delete-study pause-study preview items item preview-items "
     "sample correct-gold key-by-crowd annotators annotator erase export study-file history "
     "build build-progress build-report build-scale build-item rebuild compare forecast recruit "
     "channel new-channel edit-channel move-channel personal-links decide-pay make-payout payout",
-    OWNERS: "collaborators blocks",
+    OWNERS: "collaborators blocks diversity diversity-report delete-diversity",
     ADMINS: "people review publish decline retire",
 }
 ROUTES = {
     ANYONE: "list_scales get_scale list_scale_items get_scale_file get_parameters get_leaderboard "
     "get_families score get_system",
-    ACCOUNTS: "list_studies list_systems",
+    ACCOUNTS: "list_studies list_systems list_comparisons",
     ENTRANT: "edit_system delete_system",
-    RESEARCHERS: "create_study import_study save_prolific_token",
+    RESEARCHERS: "create_study import_study save_prolific_token start_comparison",
     MANAGERS: "get_study edit_study delete_draft change_state copy_study export_study get_history "
     "preview list_items upload_items preview_items edit_items exclude_items restore_items "
     "draw_sample set_labels correct_gold key_by_crowd get_dashboard list_annotators decide erase "
@@ -48,7 +51,8 @@ ROUTES = {
     "list_built_items get_report get_built_scale compare_builds rebuild start_forecast "
     "list_forecasts list_channels create_channel get_channel edit_channel move_channel "
     "make_personal_links list_assignments decide_pay add_bonus get_ledger make_payout get_payout",
-    OWNERS: "add_collaborator remove_collaborator set_blocked",
+    OWNERS: "add_collaborator remove_collaborator set_blocked get_comparison get_comparison_report "
+    "set_profile delete_comparison",
     ADMINS: "review_queue overrule decline publish supersede withdraw",
 }
 # What differs with a hidden key and a private system.
@@ -62,6 +66,7 @@ POST_ONLY = {
     *("remove-upload", "sign-out", "open-study", "close-study", "pause-study", "erase", "decline"),
     *("revoke-token", "collaborators", "copy-study", "delete-study", "key-by-crowd"),
     *("edit-system", "delete-system", "give-back", "move-channel", "decide-pay", "make-payout"),
+    "delete-diversity",
 }
 STUDY_FILE = '{"format": "scalewright.study", "version": 1, "settings": {"title": "T"}}'
 BODIES = {
@@ -76,6 +81,7 @@ BODIES = {
     "add_bonus": {"assignments": [], "amount": "1", "reason": "r", "reference": "r"},
     "set_blocked": {"names": [], "blocked": True},
     "save_prolific_token": {"token": ""},
+    "set_profile": {"profile": "liberal"},
     "overrule": {"decisions": []},
     "publish": {"licence": "MIT", "hidden": False},
     **{name: {"items": []} for name in ("restore_items", "edit_items")},
@@ -122,7 +128,15 @@ def values(build, study, users, is_hidden):
     upload = file(predictions(scale.load()).to_csv())
     (system,) = systems.submit(scale, upload, systems.Tags(), actor=users["entrant"])
     systems.edit(system, listed=not is_hidden, actor=users["entrant"])
+    scores = {"r": dict.fromkeys([*METRICS, "ndcg"], Score(None, not_computed="No data."))}
+    nothing = Result(0, 0, Settings(), METRICS, scores, {}, {}, [])
+    comparison = study.owner.comparisons.create(
+        **{"settings": {}, "studies": {}, "meanings": {}, "profile": "liberal"},
+        job=Job.objects.create(),
+        result=OUTCOME.dump_json(nothing).decode(),
+    )
     return {
+        "comparison_id": comparison.pk,
         **{"study_id": study.pk, "build_id": build.pk, "other_id": build.pk, "scale_id": scale.pk},
         **{"system_id": system.pk, "item_id": study.items.first().pk, "person_id": person.pk},
         **{"upload_id": study.uploads.get().pk, "respondent": str(person), "username": "rival"},
@@ -184,7 +198,8 @@ def test_each_role_reaches_only_its_own_routes(client, users, values, is_hidden)
         for name, (method, url, is_form) in routes.items():
             sent = {"data": bodies.get(name, {}), "content_type": "application/json"}
             if is_form:
-                sent = {"data": {"file": file(STUDY_FILE)}}
+                parts = ("file", "news", "behaviors", "predictions")
+                sent = {"data": {part: file(STUDY_FILE) for part in parts}}
             reached[name] = undone(getattr(client, method), url, **sent, headers=headers)
         assert reached == {
             name: role in table.get(f"POST {name}", table[name]) for name in routes

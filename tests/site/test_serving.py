@@ -16,7 +16,7 @@ def test_a_busy_port_is_explained(run):
 
 def test_the_demo_builds_publishes_and_survives_a_restart(start, run, tmp_path):
     for _ in range(2):
-        process, (sign_in, _, join, board, scales) = start("demo")
+        process, (sign_in, _, join, board, scales, diversity) = start("demo")
         browser = build_opener(ProxyHandler({}), HTTPCookieProcessor(CookieJar()))
 
         def get(url, base=scales, browser=browser):
@@ -28,6 +28,7 @@ def test_the_demo_builds_publishes_and_survives_a_restart(start, run, tmp_path):
         assert "Up to 10 items" in get(join)
         assert "0.60 XTS" in get(board)
         assert "Everyday inference" in get(sign_in)
+        assert "synthetic news site" in get(diversity)
         assert "the gold label may be wrong" in get("/builds/1/")
         (tmp_path / "demo.scale.json").write_text(get("/scales/2/download/"))
         process.terminate()

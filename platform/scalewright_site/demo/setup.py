@@ -18,6 +18,7 @@ from scales.actions.publishing import publish
 from scales.models import Build
 from scales.releases import Terms
 from scalewright_site.demo.crowd import simulated_crowd, simulated_labels
+from scalewright_site.demo.diversity import create_comparison
 from scalewright_site.demo.systems import simulated_systems
 from scalewright_site.serving import Site
 
@@ -43,6 +44,8 @@ def prepare(site: Site) -> None:
         print("Simulating a crowd and building its scales…", flush=True)
         _create()
     admin, researcher = (User.objects.get(username=name) for name in (ADMIN, RESEARCHER))
+    if is_new:  # while the worker builds. Nothing waits for this one.
+        create_comparison(researcher)
     inference, reviews, still_open = researcher.studies.order_by("pk")[:3]
     for study in (reviews, inference):
         build = _finished(study.builds.earliest("pk"), site)
@@ -56,6 +59,7 @@ def prepare(site: Site) -> None:
     print(f"Label some items:     {site.url}{still_open.get_join_url()}")
     print(f"Or, for play money:   {site.url}/board/")
     print(f"Published scales:     {site.url}/scales/")
+    print(f"News diversity:       {site.url}/diversity/")
     print(f"Predictions to score: {example}\n")
 
 

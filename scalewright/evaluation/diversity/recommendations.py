@@ -62,9 +62,7 @@ class Recommendations:
         `features` has more columns for the articles. `votes` has, for a feature, a row per article
         and a column per label. `meanings` says what a feature's labels stand for.
         """
-        named = predictions if isinstance(predictions, Mapping) else _by_name(predictions)
-        if not 0 < len(named) <= MOST_RECOMMENDERS:
-            raise InputError(f"Give the predictions of 1 to {MOST_RECOMMENDERS} recommenders.")
+        named = predictions if isinstance(predictions, Mapping) else by_name(predictions)
         if taken := named.keys() & set(BASELINES):
             raise InputError(f"{some_of(taken)} is the name of a baseline. Rename the file.")
         ids, table = read_articles(news)
@@ -176,8 +174,10 @@ def _scores(
     return scores, places_of(means, shifts)
 
 
-def _by_name(sources: Sequence[Source]) -> dict[str, Tabular]:
+def by_name(sources: Sequence[Source]) -> dict[str, Tabular]:
     """By each file's stem, and its folder if need be: MIND's are all called prediction.txt."""
+    if not 0 < len(sources) <= MOST_RECOMMENDERS:
+        raise InputError(f"Give the predictions of 1 to {MOST_RECOMMENDERS} recommenders.")
     stems = Counter(map(stem_of, sources))
     named: dict[str, Tabular] = {}
     for source in sources:
