@@ -148,11 +148,13 @@ def _unpack(path: Path, name: str = "") -> Models:
         nodes.cumsum(out=nodes)
         if not 0 < nodes.min() <= nodes.max() < len(keys):
             raise ValueError("an n-gram is missing")
-        codes, ends = pack["codes"].tolist(), pack["sizes"].cumsum()[:-1]
-        parts = (np.split(each, ends) for each in (nodes, pack["counts"].repeat(pack["runs"])))
+        codes, ends, runs = pack["codes"].tolist(), pack["sizes"].cumsum(), pack["runs"]
+        if not len(nodes) == ends[-1] == runs.sum():
+            raise ValueError("its parts differ in length")
+        parts = (np.split(each, ends[:-1]) for each in (nodes, pack["counts"].repeat(runs)))
         ranked, counts = (dict(zip(codes, each, strict=True)) for each in parts)
         return Models(Trie(keys), ranked, counts, name)
     except InputError:
         raise
-    except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, TypeError) as error:
+    except (zipfile.BadZipFile, zlib.error, LookupError, ValueError, TypeError) as error:
         raise InputError(f"{path.name} is not a pack of language models ({error}).") from error

@@ -163,7 +163,7 @@ class Identifier:
         """The candidates' costs after boosts, and after priors as well."""
         boosted = costs.totals.take(self._columns, axis=1)
         if self._boosts.any():
-            # PHP rounds a half upwards, even one that binary arithmetic leaves a hair short.
+            # A half rounds upwards, even one that binary arithmetic leaves a hair short.
             boosted = np.floor(boosted * (1 - self._boosts) + 0.5 + 1e-7)
         if not self.profile.priors:
             return boosted, boosted

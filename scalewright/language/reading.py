@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from scalewright.errors import InputError
+from scalewright.errors import InputError, some_of
 from scalewright.formats.files import Source, decode, name_of, read_bytes, stem_of
 from scalewright.formats.tables import Table, heading, read_table
 from scalewright.language.names import language_code
@@ -27,6 +27,11 @@ def read_texts(source: Source, column: str = "") -> "pd.Series[str]":
     """The texts by row number. Blank lines of a plain file are passed over."""
     if column or _is_table(source):
         table = _table(source, column)
+        if not column and table.find(*TEXT) is None:
+            raise InputError(
+                f"{table.name} has no 'text' column, only {some_of(table.header, 8)}. Name one "
+                "with --column or, for a file of lines, end its name with .txt."
+            )
         cells = table.cells[:, table.require(*[column] if column else TEXT)]
         return pd.Series(cells, table.row_numbers[1:], object)
     lines = re.split(r"\r\n?|\n", decode(name_of(source), read_bytes(source)))
@@ -69,6 +74,8 @@ def _table(source: Source, column: str) -> Table:
     """Corpora often have no header: a language's code, then the text."""
     table = read_table(source, lone_headings=[heading(column)] if column else TEXT)
     named = column or table.find(*TEXT, *LABEL) is not None
-    if not named and len(table.header) == 2 and language_code(table.header[0]):
+    # A header's `id` or `no` is a language's code too, so the rows below have a say.
+    codes = [table.header[0], *table.cells[:3, 0]]
+    if not named and len(table.header) == 2 and all(map(language_code, codes)):
         return table.under(["language", "text"])
     return table

@@ -16,6 +16,7 @@ Floats = NDArray[np.floating[Any]]
 
 LONGEST = 5  # n-gram
 CHUNK = 250_000  # characters handled at once, which bounds memory
+PIECE = 1000
 SPACE, APOSTROPHE, PAD = map(ord, " '_")
 
 _ASCII_SEPARATORS = "0123456789() \t\n\v\f\r"
@@ -63,7 +64,7 @@ def chunks(texts: Sequence[str]) -> Iterator[Sequence[str]]:
 
 def split(texts: Sequence[str], *, classic: bool) -> Words:
     if not classic:
-        texts = [unicodedata.normalize("NFKC", text).lower() for text in texts]
+        texts = [_composed(text).lower() for text in texts]
         texts = [_ADDRESS.sub(" ", t) if "/" in t or "@" in t or "w." in t else t for t in texts]
     points: Ints = _points(" ".join([*texts, ""]))
     text: Ints = np.repeat(np.arange(len(texts)), _lengths(texts) + 1)
@@ -107,6 +108,13 @@ def is_wide(points: Ints) -> NDArray[np.bool_]:
         | (points >= 0xAC00) & (points < 0xD800)
         | (points >= 0x20000)
     )
+
+
+def _composed(text: str) -> str:
+    """A piece at a time, since sorting a long pile of accents takes quadratic time."""
+    if len(text) <= PIECE:
+        return unicodedata.normalize("NFKC", text)
+    return "".join(_composed(text[at : at + PIECE]) for at in range(0, len(text), PIECE))
 
 
 def _letters(points: Ints, text: Ints) -> tuple[Ints, Ints]:

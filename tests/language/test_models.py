@@ -58,6 +58,13 @@ def test_the_first_set_with_a_language_gives_its_model():
     assert dict(load_models(queries, articles)) == {"de": articles["de"], "en": queries["en"]}
 
 
+def test_a_small_model_is_not_drowned_by_large_ones(tatoeba):
+    polish = tatoeba["sentences"].query("language == 'pl'")["text"]
+    identifier = Identifier(models=load_models(train({"pl": polish[:60]}), "shipped"))
+    assert identifier.scorer.size == len(identifier.models["pl"]) < Identifier().scorer.size
+    assert (identifier.identify_many(polish[60:])["best"] == "pl").mean() > 0.8
+
+
 def test_rare_ideographs_keep_a_place_ahead_of_commoner_pairs():
     rng, common = random.Random(0), [chr(0x4E00 + n) for n in range(20)]
     rare = [chr(0x5E00 + n) for n in range(70)]

@@ -39,6 +39,8 @@ def test_lines_columns_and_standard_input(language, tmp_path):
     assert "none: too short" in language("--file", "a.txt")
 
     (tmp_path / "b.csv").write_text(f"Items\nid;Premise\n1;{ENGLISH}\n2;{GERMAN}\n")
+    with pytest.raises(InputError, match=r"only 'id', 'Premise'\. Name one with --column"):
+        language("b.csv")
     found = language("b.csv", "--column", "premise", "--expect", "English", "--json")
     assert answers(found, "verdict") == {3: "match", 4: "mismatch"}
     (tmp_path / "c.txt").write_text(f"{ENGLISH}\n" * 300)
@@ -76,6 +78,7 @@ def test_train_tune_and_use(language, tmp_path):
         (["missing.csv"], "Cannot read missing.csv"),
         (["hello", "--boost", "en"], "as in en=0.14"),
         (["hello", "--expect", "en", "-c", "de"], "fixed rules"),
+        (["caf\udce9", "--json"], "not UTF-8"),
         (["--json"], "either a text or a file"),
     ],
 )

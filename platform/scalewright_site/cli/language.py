@@ -8,7 +8,7 @@ import typer
 from typer import Argument, Option
 from typer.core import TyperGroup
 
-from scalewright import InputError
+from scalewright.errors import InputError, count, is_storable
 from scalewright_site.cli.reading import AsJson
 
 if TYPE_CHECKING:
@@ -67,7 +67,9 @@ def identify(
     results_ratio: Annotated[float | None, Option(help="Return costs within this of best.")] = None,
     max_returned: Annotated[int | None, Option(help="Abstain if more are returned.")] = None,
     min_length: Annotated[int | None, Option(help="Abstain on fewer characters.")] = None,
-    max_proportion: Annotated[float | None, Option(help="Abstain above this ÷ worst.")] = None,
+    max_proportion: Annotated[
+        float | None, Option(help="Abstain past this share of worst.")
+    ] = None,
     min_confidence: Annotated[float | None, Option(help="Abstain on less confidence.")] = None,
     max_ngrams: Annotated[int | None, Option(help="Use this many of each model.")] = None,
     profile: ProfileFile = None,
@@ -114,7 +116,6 @@ def train(
 ) -> None:
     """Make language models from your own text."""
     from scalewright import language
-    from scalewright.errors import count
     from scalewright.language.reading import read_training
     from scalewright_site.cli.output import say
 
@@ -139,7 +140,7 @@ def tune(
     classic: Classic = False,
     as_json: AsJson = False,
 ) -> None:
-    """Choose candidates, boosts and thresholds from labelled texts, and save a profile."""
+    """Choose the controls from labelled texts, and save a profile."""
     from scalewright import language
     from scalewright.language.reading import read_labelled
     from scalewright_site.cli.output import print_json
@@ -196,6 +197,8 @@ def _texts(words: list[str], file: Path | None, column: str) -> "pd.Series[str]"
         raise InputError("Give one file at a time.")
     if file or column or (len(words) == 1 and names_file(words[0])):
         return read_texts(file or words[0], column)
+    if not is_storable(words):
+        raise InputError("The text is not UTF-8.")
     return pd.Series([" ".join(words)], [1], object)
 
 
