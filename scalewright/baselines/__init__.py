@@ -1,5 +1,5 @@
 """Reference systems for CLUE's tasks and for SNLI.
 
 `recipes` says what each task feeds an encoder, `heads` scores the encoder's states, and
-`training` is the loop. `runs` joins them. `settings`, `data` and `answers` need no PyTorch.
+`training` is the loop. `runs` joins them. Reading files and evaluating need no PyTorch.
 """

@@ -18,6 +18,7 @@ from scalewright.formats import clue
 from scalewright.formats.clue import Example, Task
 from scalewright.formats.clue.records import faults_at, label_in
 from scalewright.formats.clue.submissions import submission_keys
+from scalewright.formats.clue_studies import item_id
 from scalewright.formats.files import decode, read_bytes
 from scalewright.formats.tables import read_table
 
@@ -49,11 +50,15 @@ def predictions_text(run: Run, examples: Sequence[Example], found: Sequence[Pred
             answer = LETTERS[int(answer)]
         elif run.settings.task == "chid":
             answer = " ".join(LETTERS[index] for index in answer)
-        row = {"item": example.id, **about, "prediction": answer}
+        row = {"item": _item(example), **about, "prediction": answer}
         row |= {f"p_{label}": round(chance, 6) for label, chance in each.probabilities.items()}
         row |= {} if each.confidence is None else {"confidence": round(each.confidence, 6)}
         lines.append(json.dumps(row, ensure_ascii=False) + "\n")
     return "".join(lines)
+
+
+def _item(example: Example) -> str:
+    return item_id(example) if "blanks" in example.content else example.id
 
 
 def evaluate(task: str, gold: Path, predictions: Path) -> dict[str, float]:
@@ -86,7 +91,10 @@ def _starts(path: Path, pattern: str) -> bool:
 
 
 def _as_submission(task: Task, examples: Sequence[Example], path: Path) -> dict[str, Any]:
-    table, keys = read_table(path), {example.id: submission_keys(example) for example in examples}
+    table, keys = (
+        read_table(path),
+        {_item(example): submission_keys(example) for example in examples},
+    )
     items, texts = (table.cells[:, table.require(name)] for name in ("item", "prediction"))
     if len(set(items)) < len(items):
         raise InputError(

@@ -52,9 +52,12 @@ class Pretrained(Encoder):
         marks = (tokenizer.cls_token_id, tokenizer.sep_token_id, tokenizer.mask_token_id)
         if None in marks or not tokenizer.is_fast or config.is_encoder_decoder:
             raise InputError(f"'{name}' is not an encoder with [CLS], [SEP] and [MASK] tokens.")
-        most = min(tokenizer.model_max_length, getattr(config, "max_position_embeddings", length))
+        most = getattr(config, "max_position_embeddings", length)
+        # RoBERTa and its kin count positions from after the padding's id.
+        if padding := getattr(getattr(self.model, "embeddings", None), "padding_idx", None):
+            most -= padding + 1
         self.tokenizer, self.width = tokenizer, config.hidden_size
-        self.tokens = Pieces(tokenizer, min(length, most))
+        self.tokens = Pieces(tokenizer, min(length, most, tokenizer.model_max_length))
 
     def forward(self, ids: Tensor) -> Any:
         filled = ids.masked_fill(ids == PAD, self.tokenizer.pad_token_id or 0)

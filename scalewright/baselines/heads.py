@@ -93,10 +93,8 @@ class Pointer(Head):
         gold[tuple(torch.tensor(spans, dtype=torch.long).view(-1, 4).T)] = True
         if self.one_span:
             return (scores.flatten(1).logsumexp(1) - scores[gold]).mean()
-        missed, spurious = (
-            torch.where(gold, -scores, -torch.inf),
-            scores.masked_fill(gold, -torch.inf),
-        )
+        missed = torch.where(gold, -scores, -torch.inf)
+        spurious = torch.where(gold, -torch.inf, scores)
         return (_log_one_plus_sum_exp(missed) + _log_one_plus_sum_exp(spurious)).mean()
 
     def read(self, scores: Tensor, cases: Sequence[Case]) -> list[Any]:
@@ -110,13 +108,8 @@ class Pointer(Head):
             else:
                 kept, chances = inner > 0, inner.sigmoid()
             kinds, first, last = kept.nonzero().T.numpy()
-            columns = (
-                inner[kept],
-                chances[kept],
-                kinds,
-                case.offsets[first, 0],
-                case.offsets[last, 1],
-            )
+            starts, ends = case.offsets[first, 0], case.offsets[last, 1]
+            columns = inner[kept], chances[kept], kinds, starts, ends
             found.append(list(map(Span, *(column.tolist() for column in columns))))
         return found
 

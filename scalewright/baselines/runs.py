@@ -12,6 +12,7 @@ from scalewright.baselines.answers import predictions_text, submission_text
 from scalewright.baselines.data import read_task, task_named
 from scalewright.baselines.encoders import new_encoder, saved_encoder
 from scalewright.baselines.network import Network
+from scalewright.baselines.scale_items import scale_items
 from scalewright.baselines.settings import Run, Settings
 from scalewright.baselines.training import BEST, CHECKPOINT, Progress, fit, load
 from scalewright.errors import InputError, count
@@ -122,7 +123,8 @@ def predict(folder: Path, source: Path, out: Path, say: Say = lambda message: No
     if len({(run.settings.task, run.family) for run, _ in runs}) > 1:
         raise InputError(f"{folder} holds runs of several tasks or models. Name one's folder.")
     task = task_named(runs[0][0].settings.task)
-    examples = read_task(task.name, source, gold=False)
+    items = scale_items(task.name, source)
+    examples = items or read_task(task.name, source, gold=False)
     texts = {out / "predictions.jsonl": ""}
     for run, at in runs:
         if len(run.epochs) < run.settings.epochs:
@@ -131,8 +133,9 @@ def predict(folder: Path, source: Path, out: Path, say: Say = lambda message: No
         network.load_state_dict(load(at / BEST))
         found = network.predict(examples, Progress(say, run.system))
         texts[out / "predictions.jsonl"] += predictions_text(run, examples, found)
-        submission = out / at.relative_to(folder) / f"{task.submission}_predict.json"
-        texts[submission] = submission_text(task.name, examples, found)
+        if not items:
+            submission = out / at.relative_to(folder) / f"{task.submission}_predict.json"
+            texts[submission] = submission_text(task.name, examples, found)
     for path, text in texts.items():
         path.parent.mkdir(parents=True, exist_ok=True)
         write_whole(path, text)

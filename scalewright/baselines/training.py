@@ -86,7 +86,7 @@ def fit(
             torch.manual_seed(settings.seed * 1_000_003 + step)
             for group in optimiser.param_groups:
                 group["lr"] = settings.learning_rate * group["speed"] * _schedule(step, total)
-            losses.append(_learn(network, batches, optimiser, scaler))
+            losses.append(learn(network, batches, optimiser, scaler))
             report(len(losses) - before, per_epoch, f" steps, loss {fmean(losses[-20:]):.3f}")
             if time.monotonic() - saved_at > SECONDS_BETWEEN_CHECKPOINTS:
                 saved_at = save_checkpoint()
@@ -120,7 +120,7 @@ def _schedule(step: int, total: int) -> float:
     return min((step + 1) / rising, (total - step) / (total - rising + 1))
 
 
-def _learn(network: Network, batches: list[list[Case]], optimiser: Any, scaler: Any) -> float:
+def learn(network: Network, batches: list[list[Case]], optimiser: Any, scaler: Any) -> float:
     """Take one step down the mean loss of these batches' cases, and return that loss."""
     mean = 0.0
     for batch in batches:

@@ -16,7 +16,9 @@ def encoder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("encoders") / "tiny"
     letters = string.ascii_lowercase + string.digits
     words = ["[PAD]", "[unused1]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *string.punctuation, "；"]
-    words += [*letters, *(f"##{c}" for c in letters), *map(chr, range(0x4E00, 0x9FA6))]
+    words += [*letters, *(f"##{c}" for c in letters)]
+    common = b"".join(bytes([row, cell]) for row in range(176, 215) for cell in range(161, 255))
+    words += common.decode("gb2312")
     vocabulary = {word: number for number, word in enumerate(words)}
     BertTokenizer(vocabulary, do_lower_case=False).save_pretrained(folder)
     shape = {"hidden_size": 32, "intermediate_size": 32, "num_attention_heads": 2}

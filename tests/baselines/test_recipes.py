@@ -55,10 +55,10 @@ def test_wsc_marks_the_given_places_in_either_order():
 def test_a_chid_window_is_centred_on_its_blank_and_masks_the_others(cases, spelled):
     passage = "一二三四五六七八九十#idiom1#甲#idiom2#乙"
     first, second = cases(
-        "chid", 16, [1, 0], passages=[passage], candidates=["子丑寅卯", "东西南北"]
+        "chid", 16, [1, 0], passages=[passage], candidates=["丑寅卯辰", "东西南北"]
     )
     assert spelled(first.rows[1]) == "[CLS]东西南北[SEP]七八九十[unused1]甲[MASK][MASK][MASK][SEP]"
-    assert spelled(second.rows[0]) == f"[CLS]子丑寅卯[SEP]九十{'[MASK]' * 4}甲[unused1]乙[SEP]"
+    assert spelled(second.rows[0]) == f"[CLS]丑寅卯辰[SEP]九十{'[MASK]' * 4}甲[unused1]乙[SEP]"
     assert (first.target, second.target) == (1, 0)
 
 

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from itertools import islice
 from pathlib import Path
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -11,14 +12,18 @@ import torch
 
 import scalewright
 import scalewright_site
-from scalewright import InputError
+from scalewright import InputError, Key
 from scalewright.baselines import data, runs, training
 from scalewright.baselines.data import read_task
 from scalewright.baselines.settings import settings_for
 from scalewright.evaluation.growth import families_of
 from scalewright.formats.clue import TASKS
+from scalewright.formats.clue_studies import kind_and_labels
+from scalewright.formats.items import item_table, read_items
+from scalewright.tasks.kinds import KINDS
 from tests.support import labelled_crowd
 
+ANSWERS = {"cmrc2018": "excerpt", "chid": "letters", "cluener": "entities"}
 QUICK = ("--epochs", 1, "--max-length", 48, "--full-precision")
 
 
@@ -40,6 +45,19 @@ def test_each_task_trains_predicts_and_evaluates(task, baseline, encoder, sample
     questions = sum(example.gold is not None for example in read_task(task, file))
     assert found == trained["best"]["dev"] | {"questions": questions, "unanswered": 0}
 
+    # A study made from the same file takes the predictions, and its scale's items get the same.
+    kind = KINDS[kind_and_labels(task)[0]]
+    items = read_items(item_table(file), kind)
+    key = Key({row.name: row.gold for row in items.rows}, items.labels, answers=ANSWERS.get(task))
+    scale = SimpleNamespace(key=key, pool=list(key.gold))
+    read = scalewright.read_predictions(out / "predictions.jsonl", scale)
+    assert (set(read.items), read.note) == (set(key.gold), "")
+    assert (read.probabilities is None) == (task in ANSWERS)
+    shown = [json.dumps({"item": row.name, **kind.in_full(row.content)}) for row in items.rows]
+    (tmp_path / "items.jsonl").write_text("\n".join(shown))
+    baseline("predict", run, tmp_path / "items.jsonl", "--out", tmp_path)
+    assert rows_of(tmp_path / "predictions.jsonl") == rows_of(out / "predictions.jsonl")
+
     for row in rows_of(out / "predictions.jsonl"):
         if chances := {name[2:]: p for name, p in row.items() if name.startswith("p_")}:
             assert list(chances) == list(TASKS[task].labels or "ABCD")
@@ -55,6 +73,7 @@ def test_chid_in_clues_own_layout_finds_its_answers(baseline, encoder, nli, tmp_
     baseline("predict", tmp_path, file, "--out", tmp_path)
     (row,) = rows_of(tmp_path / "predictions.jsonl")
     assert len(set(row["prediction"].split())) == 7
+    assert [row["item"]] == item_table(file).column("item").tolist()
     found = baseline("evaluate", "chid", key, tmp_path / "chid11_predict.json", "--json")
     assert found == baseline("evaluate", "chid", file, tmp_path / "predictions.jsonl", "--json")
     assert found["questions"] == 7

@@ -97,10 +97,10 @@ def train(
 @app.command()
 def predict(
     run: Annotated[Path, Argument(help="The folder that train wrote.")],
-    file: Annotated[Path, Argument(help="The task's dev or test file; for snli, any pairs.")],
+    file: Annotated[Path, Argument(help="The task's file, or a scale's items.")],
     out: Annotated[Path, Option(help="A folder for the answers.")],
 ) -> None:
-    """Write CLUE's submission file, and predictions for `scalewright score`."""
+    """Write CLUE's submission file, and predictions to score."""
     _require_extra()
     from scalewright.baselines import runs
     from scalewright_site.cli.output import progress, say
