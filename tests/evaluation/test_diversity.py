@@ -163,6 +163,7 @@ def test_votes_stay_a_distribution_and_a_label_for_nothing_keeps_its_weight_out(
     [
         ("activation", 'none, "Sad, angry", glad', ["2", "0", "1"]),
         ("activation", 'glad=1, none=0, "sad, angry=1"', ["1", "0", "1"]),
+        ("complexity", 'none, unused, glad, "sad, angry"', ["2", "0", "3"]),
         ("standpoint", "glad=left", ["left", "", "sad, angry"]),
         ("activation", "glad", "labels 'none', 'sad, angry' mean for activation"),
         ("voices", "glad=minority", "labels 'sad, angry' mean for voices"),
@@ -244,6 +245,17 @@ def test_features_of_english_text():
     written = [storm, f"{storm} again", vote, f"{vote} today", storm, storm]
     story = texts.stories(written, np.array([0] * 5 + [1]), np.array([0, 2, 0, np.nan, 9, 0]))
     assert story.tolist() == [0, 0, 2, 2, 4, 5]
+
+
+def test_other_languages_get_no_feature_that_is_made_for_english():
+    english = "The council has voted for a wonderful new harbour after a long debate"
+    german = "Der Stadtrat hat nach langem Streit für einen neuen Hafen gestimmt"
+    mixed = of_values("title", [[english]], [english, german]).compare()
+    assert (mixed.features["activation"].known, mixed.features["activation"].of) == (2, 3)
+    assert "1 article not in English: '1'" in mixed.notes[0]
+    foreign = of_values("title", [[english]], [german, "Kabinet valt"]).compare().scores["ours"]
+    for metric in ("calibration_complexity", "fragmentation", "activation"):
+        assert "does not seem to be English" in foreign[metric].not_computed
 
 
 @pytest.mark.parametrize(

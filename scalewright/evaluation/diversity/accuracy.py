@@ -46,7 +46,7 @@ def ndcg(log: Log, ranking: Lists, cutoff: int | None) -> Floats:
             clicks.rows * width + clicks.articles
         )
         gained = np.bincount(lists.rows, hits * discount.weights(lists.ranks), len(lists))
-        best = discount.weights((places(clicks.sizes) + 1).astype(np.int32))
+        best = discount.weights(places(clicks.sizes) + 1)
         ideal = np.bincount(clicks.rows, best, len(clicks))
         found[rows] = gained / np.where(ideal, ideal, np.nan)
     return found

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from scalewright.errors import InputError, some_of
+from scalewright.errors import InputError, count, some_of
 from scalewright.evaluation.diversity import texts
 from scalewright.evaluation.diversity.features import Feature, Numbers, Shares
 from scalewright.evaluation.diversity.labels import COLUMNS, from_column, from_votes
@@ -38,6 +38,7 @@ class Articles:
     tables: Sequence[tuple[pd.Index, Table]]  # with their ids. The first with a column gives it.
     votes: Mapping[str, pd.DataFrame]  # by feature: a row per article, and a column per label
     meanings: Mapping[str, str]
+    notes: list[str]
     origins: dict[str, Origin] = field(default_factory=dict)
     _found: dict[str, Feature] = field(default_factory=dict)
 
@@ -70,8 +71,10 @@ class Articles:
         lacking = f"There are no labels for {name}, and no column {some_of(names, 1)}"
         if name not in _FROM_TEXT:
             raise Absent(f"{lacking}.")
-        if not len(at := np.flatnonzero(needed & (self._texts != ""))):
-            raise Absent(f"{lacking}, and the articles have no text in English.")
+        if not any(self._texts[needed]):
+            raise Absent(f"{lacking}, and the articles have no text.")
+        if not len(at := np.flatnonzero(needed & self._english)):
+            raise Absent(f"{lacking}, and the articles' text does not seem to be English.")
         return self._from_text(name, at), _FROM_TEXT[name]
 
     def _from_text(self, name: str, at: Ints) -> Feature:
@@ -116,6 +119,18 @@ class Articles:
     def _texts(self) -> NDArray[np.object_]:
         parts = zip(*map(self._cells, TEXT), strict=True)
         return np.array(["\n".join(filter(None, each)) for each in parts], dtype=object)
+
+    @cached_property
+    def _english(self) -> NDArray[np.bool_]:
+        english = np.asarray((self._offered | self._read) & (self._texts != ""))
+        at = np.flatnonzero(english)
+        english[at] = texts.in_english(self._texts[at].tolist())
+        if english.any() and len(others := self.log.articles[at[~english[at]]]):
+            self.notes.append(
+                f"No feature comes from the text of {count(len(others), 'article')} not in "
+                f"English: {some_of(others, 3)}."
+            )
+        return english
 
     @cached_property
     def _days(self) -> Floats:

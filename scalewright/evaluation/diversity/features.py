@@ -35,7 +35,7 @@ class Shares:
         return None if self.amounts is None else np.asarray(self.matrix @ self.amounts)
 
     def describer(self, context: Lists, weights: Floats, bins: int) -> Describer:
-        return lambda lists, w: lists.matrix(w, lists.articles, len(self.known)) @ self.matrix
+        return lambda lists, w: lists.matrix(w, len(self.known)) @ self.matrix
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +59,8 @@ class Numbers:
         low, high = (
             extreme.reduceat(values, context.starts[:-1]) for extreme in (np.fmin, np.fmax)
         )
-        per_unit = bins / np.where(high > low, high - low, np.inf)  # a constant context has one bin
+        # A constant context has one bin.
+        per_unit = bins / np.where(high - low > 1e-100, high - low, np.inf)
         low = np.nan_to_num(low)
 
         def describe(lists: Lists, w: Floats) -> Sparse:
@@ -80,6 +81,6 @@ def mean_level(feature: Feature, lists: Lists, weights: Floats) -> Floats:
     """Each list's weighted mean of the feature's quantity, or NaN if it has none."""
     if feature.levels is None:
         return np.full(len(lists), np.nan)
-    matrix = lists.matrix(weights, lists.articles, len(feature.known))
+    matrix = lists.matrix(weights, len(feature.known))
     known = matrix @ feature.known
     return np.asarray(matrix @ feature.levels / np.where(known, known, np.nan))

@@ -45,11 +45,13 @@ def interpret(feature: str, labels: Sequence[str], meaning: str = "") -> list[st
         said |= {plain(label): str(place) for place, label in enumerate(alone)}
     elif alone:
         raise InputError(f"The meaning of {feature} needs label=value for {some_of(alone)}.")
-    if unknown := sorted(said.keys() - set(map(plain, labels))):
+    # A label that nobody chose is no misspelling, if every label that they did choose is there.
+    chosen = set(map(plain, labels))
+    if (unknown := sorted(said.keys() - chosen)) and not chosen <= said.keys():
         raise InputError(f"{feature} has no label {some_of(unknown)}, only {some_of(labels, 12)}.")
 
     # To an ordered feature, a label `none` is likelier to be its lowest level than no answer.
-    kept = {plain(label) for label in labels if feature in ORDERED} - said.keys()
+    kept = chosen - said.keys() if feature in ORDERED else set()
     values = [said.get(plain(label), label) for label in labels]
     values = [
         "" if plain(value) in _NOTHING and plain(label) not in kept else value
@@ -71,6 +73,8 @@ def interpret(feature: str, labels: Sequence[str], meaning: str = "") -> list[st
 def from_votes(feature: str, votes: pd.DataFrame, meaning: str, articles: pd.Index) -> Shares:
     """Split each article as the crowd split, so that a disputed label stays disputed."""
     counts = votes.set_axis(votes.index.map(str)).reindex(articles).fillna(0).to_numpy(dtype=float)
+    if not (np.isfinite(counts) & (counts >= 0)).all():
+        raise InputError(f"The votes for {feature} are not counts or probabilities.")
     if not counts.any():
         raise InputError(
             f"The labels for {feature} are of none of these articles. They are of "

@@ -44,7 +44,6 @@ class Recommendations:
     log: Log
     rankings: dict[str, Lists]
     articles: Articles
-    notes: list[str]
 
     @classmethod
     def read(
@@ -78,11 +77,13 @@ class Recommendations:
                 "They keep their ranks, and add nothing to a list's mix."
             )
         rankings = {name: read_ranking(source, log) for name, source in named.items()}
-        articles = Articles(log, list(rankings.values()), tables, votes or {}, meanings or {})
+        articles = Articles(
+            log, list(rankings.values()), tables, votes or {}, meanings or {}, notes
+        )
         for name in articles.meanings:
             if not articles.is_given(name):
                 raise InputError(f"{some_of([name])} has a meaning, but no labels or column.")
-        return cls(log, rankings, articles, notes)
+        return cls(log, rankings, articles)
 
     def score(self, metric: Metric | str, settings: Settings = _DEFAULTS) -> pd.DataFrame:
         """A row per impression and a column per recommender, with NaN where there is no score."""
@@ -120,7 +121,12 @@ class Recommendations:
                 variants[setting] = Variant(means, order)
         return Result(
             *(n, int(log.users.max()) + 1, settings, metrics, scores, places),
-            *(dict(self.articles.origins), self.notes, variants, min(n, SAMPLE) * sensitivity),
+            *(
+                dict(self.articles.origins),
+                [*self.articles.notes],
+                variants,
+                min(n, SAMPLE) * sensitivity,
+            ),
         )
 
     def _features(self, own: Mapping[str, Metric], report: Report) -> dict[str, Feature | str]:

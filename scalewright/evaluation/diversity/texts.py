@@ -6,10 +6,12 @@ from threading import Lock
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from scalewright.formats.news.lists import batches, places
 from scalewright.irt.responses import Floats, Ints
 
+CHECKED = 160  # characters of each text, for its language
 STORY_COSINE = 0.5
 STORY_DAYS = 3
 MOST_LINKS = 10
@@ -20,6 +22,15 @@ _SENTENCE_END = re.compile(
     r"[.!?](?<!\b[A-Z]\.)(?<!\b[MDJS][rst]\.)(?<!\b(?:Mrs|Gov|Sen|Rep)\.)[\"'”’]? +(?=[^a-z ])"
 )
 _LEXICON = Lock()  # TextBlob fills it on first use, and another thread could find it half full
+
+
+def in_english(texts: list[str]) -> NDArray[np.bool_]:
+    """Those that are not clearly in another language, or none, unless most seem to be English."""
+    from scalewright.language import check_language
+
+    found = check_language([text[:CHECKED] for text in texts], "en")
+    mostly = ((found["best"] == "en") | (found["verdict"] == "match")).mean() >= 0.5
+    return np.asarray((found["verdict"] != "mismatch") & mostly)
 
 
 def reading_ease(texts: list[str]) -> Floats:
@@ -60,12 +71,16 @@ def stories(texts: list[str], topics: Ints, days: Floats) -> Ints:
         vectors = TfidfVectorizer(stop_words="english").fit_transform(texts)
     except ValueError:  # no text has a word that is not a stop word
         return story
-    for members in pd.Series(topics).groupby(topics).indices.values():
-        others = vectors[members].T.tocsr()
+    by_day = np.argsort(days, kind="stable")
+    for at in pd.Series(by_day).groupby(topics[by_day]).indices.values():
+        members = by_day[np.asarray(at)]
         for rows in batches(len(members), 256):
-            cosines = (vectors[members[rows]] @ others).tocoo()
+            some, when = members[rows], days[members]
+            earliest, latest = when[rows].min() - STORY_DAYS, when[rows].max() + STORY_DAYS
+            others = members[~((when < earliest) | (when > latest))]
+            cosines = (vectors[some] @ vectors[others].T).tocoo()
             close = cosines.data >= STORY_COSINE
-            first, second = members[rows][cosines.row[close]], members[cosines.col[close]]
+            first, second = some[cosines.row[close]], others[cosines.col[close]]
             near = (first != second) & ~(np.abs(days[first] - days[second]) > STORY_DAYS)
             first, second, cosine = first[near], second[near], cosines.data[close][near]
             # Only each article's closest links, or a thousand boilerplate texts make a million.

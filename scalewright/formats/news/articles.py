@@ -31,5 +31,9 @@ def read_articles(source: Tabular) -> tuple[pd.Index, Table]:
     table = Table(parts[0].name, parts[0].header, cells[kept], np.append(0, numbers[kept]))
     ids = pd.Index(table.cells[:, column := table.require(*NEWS.headings)], dtype=object)
     refuse(table, ids == "", column, "is blank")
+    splits = ids.str.contains(r"""[\s\[\],;|'"]""")
+    refuse(
+        table, splits, column, "has a space, quote, bracket or separator, so no list can hold it"
+    )
     refuse(table, ids.duplicated(), column, "has an earlier row that says something else")
     return ids, table

@@ -1,13 +1,14 @@
 """Read the impressions: MIND's behaviors.tsv, or a table with a row for each."""
 
-from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from scalewright.errors import InputError, some_of
 from scalewright.formats.news.blocks import IMPRESSION, Layout, Tabular, days, refuse, tables
-from scalewright.formats.news.lists import Lists, Log, starts_of
+from scalewright.formats.news.lists import Lists, Log
 from scalewright.formats.news.words import Words
 
 USER = ("user", "user_id")
@@ -48,15 +49,11 @@ def read_behaviors(source: Tabular, articles: pd.Index) -> Log:
     is_marked = seen.str.endswith(("-0", "-1")) & (seen.index >= len(articles))
     is_click = (is_marked & seen.str.endswith("1")).to_numpy()
     codes, known = pd.factorize(seen.mask(is_marked, seen.str[:-2]))
-    history, pool, clicked = (Lists.joined(parts.pop(part)) for part in list(parts))
-    if not len(clicked.articles):
-        at = np.flatnonzero(is_click[pool.articles])
-        sizes = np.diff(np.searchsorted(at, pool.starts))
-        clicked = Lists(starts_of(sizes), pool.articles[at], pool.ranks[at])
-    lists = [
-        replace(each, articles=codes.astype(np.int32)[each.articles])
-        for each in (history, pool, clicked)
-    ]
+    if not any(len(part.articles) for part in parts["clicked"]):
+        parts["clicked"] = [_only(is_click[part.articles], part) for part in parts["pool"]]
+    for part in chain(*parts.values()):
+        part.articles[:] = codes[part.articles]
+    lists = [Lists.joined(parts.pop(name)) for name in list(parts)]
     used = [each.articles.min() for each in lists if len(each.articles)]
     if used and min(used) >= len(articles):
         raise InputError(
@@ -66,3 +63,7 @@ def read_behaviors(source: Tabular, articles: pd.Index) -> Log:
     when = who["day"].to_numpy()
     moments = np.arange(len(who)) if np.isnan(when).any() else pd.factorize(when, sort=True)[0]
     return Log(pd.Index(known), impressions, pd.factorize(who["user"])[0], moments, when, *lists)
+
+
+def _only(kept: NDArray[np.bool_], lists: Lists) -> Lists:
+    return Lists.in_order(np.bincount(lists.rows[kept], minlength=len(lists)), lists.articles[kept])

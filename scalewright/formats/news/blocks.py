@@ -112,7 +112,7 @@ def as_numbers(cells: Any) -> Floats:
     if plain.str.fullmatch(r"(?!-?[1-9]\d{0,2},\d{3}$)-?\d*,\d+([eE].*)?").any():
         plain = plain.str.replace(",", ".")
     found = pd.to_numeric(plain, errors="coerce").to_numpy(dtype=float)
-    return np.where(np.isfinite(found), found, np.nan)[which]
+    return np.where(np.abs(found) < 1e100, found, np.nan)[which]
 
 
 def refuse(table: Table, faulty: Any, column: int, problem: str) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 from scalewright.evaluation.divergences import Sparse
 from scalewright.irt.responses import Floats, Ints
 
-Codes = NDArray[np.int32]
+Codes: TypeAlias = NDArray[np.integer[Any]]  # narrow, since there may be a hundred million
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +27,7 @@ class Lists:
     def in_order(cls, sizes: Ints, articles: Codes, *, last_first: bool = False) -> Self:
         ranks = places(sizes) + 1
         ranks = np.repeat(sizes + 1, sizes) - ranks if last_first else ranks
-        return cls(starts_of(sizes), articles, ranks.astype(np.int32))
+        return cls(starts_of(sizes), articles, narrowed(ranks))
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
@@ -59,9 +59,9 @@ class Lists:
         """The list that each entry is in."""
         return np.repeat(np.arange(len(self)), self.sizes)
 
-    def matrix(self, weights: Floats, columns: NDArray[Any], width: int) -> Sparse:
-        """A row for each list, with each entry's weight in its column. Repeats add up."""
-        return csr_array((weights, columns, self.starts.astype(np.int32)), (len(self), width))
+    def matrix(self, weights: Floats, width: int) -> Sparse:
+        """A row for each list, with each entry's weight in its article's column."""
+        return csr_array((weights, self.articles, self.starts.astype(np.int32)), (len(self), width))
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +83,10 @@ class Log:
             *(self.moments[rows], self.days[rows]),
             *(self.history[rows], self.pool[rows], self.clicks[rows]),
         )
+
+
+def narrowed(ranks: Codes) -> Codes:
+    return ranks.astype(np.min_scalar_type(ranks.max(initial=0)))
 
 
 def starts_of(sizes: Ints) -> Ints:

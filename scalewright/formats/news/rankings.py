@@ -13,7 +13,7 @@ from scalewright.formats.news.blocks import (
     refuse,
     tables,
 )
-from scalewright.formats.news.lists import Lists, Log
+from scalewright.formats.news.lists import Lists, Log, narrowed
 from scalewright.formats.news.words import Words
 from scalewright.formats.tables import Table
 from scalewright.irt.responses import Ints
@@ -64,7 +64,7 @@ def _ranks_of_candidates(table: Table, rows: Ints, log: Log) -> tuple[Ints, List
     slots = (np.repeat(pool.starts[:-1], sizes) + ranks - 1)[ranks > 0]
     faulty = np.bincount(pool.rows, np.bincount(slots, minlength=len(ranks)) != 1, len(rows))
     refuse(table, faulty > 0, column, "must give each candidate a rank of its own, from 1 up")
-    return rows, Lists(pool.starts, pool.articles, ranks)
+    return rows, Lists(pool.starts, pool.articles, narrowed(ranks))
 
 
 def _long(table: Table, rows: Ints, log: Log) -> tuple[Ints, Lists]:
