@@ -94,6 +94,7 @@ def test_ids_may_be_long_alike_and_end_like_a_click():
         ({"behaviors": BEHAVIORS * 2}, "more than one row for the impression '1'"),
         ({"behaviors": BEHAVIORS.replace("11/15", "15/11")}, "row 1: the time '15/11"),
         ({"behaviors": BEHAVIORS.replace("N", "X")}, "None of the articles"),
+        ({"behaviors": "impression,user,pool,clicked\n1,u,N1 N2,0 1"}, "'clicked' must list"),
         ({"behaviors": NEWS}, "row 1 does not have the columns of MIND's file of behaviors"),
         ({"news": "article,topic\nN 1,x"}, "row 2: the article 'N 1' has a space"),
         ({"news": NEWS + "N1\tnews\tus\tAnother"}, "row 4: the article 'N1' has an earlier row"),

@@ -32,11 +32,9 @@ def read_behaviors(source: Tabular, articles: pd.Index) -> Log:
             refuse(table, table.cells[:, column] == "", column, "is blank")
         ids = pd.DataFrame(table.cells[:, columns], columns=["impression", "user"], dtype=object)
         rows.append(ids.assign(day=days(table, "time", "timestamp", "date")))
-        for part, names in zip(
-            parts, (["history"], CANDIDATES, ["clicked", "clicks"]), strict=True
-        ):
-            split = words.split(table, *names)
-            parts[part].append(Lists.in_order(*split, last_first=part == "history"))
+        for name, found in parts.items():
+            split = words.split(table, *(CANDIDATES if name == "pool" else [name]))
+            found.append(Lists.in_order(*split, last_first=name == "history"))
     who = pd.concat(rows)
     if who.empty:
         raise InputError(f"{table.name} has a header and no impressions.")
@@ -49,8 +47,12 @@ def read_behaviors(source: Tabular, articles: pd.Index) -> Log:
     is_marked = seen.str.endswith(("-0", "-1")) & (seen.index >= len(articles))
     is_click = (is_marked & seen.str.endswith("1")).to_numpy()
     codes, known = pd.factorize(seen.mask(is_marked, seen.str[:-2]))
-    if not any(len(part.articles) for part in parts["clicked"]):
+    if not len(clicked := Lists.joined(parts["clicked"]).articles):
         parts["clicked"] = [_only(is_click[part.articles], part) for part in parts["pool"]]
+    elif codes[clicked].min() >= len(articles):  # flags or counts, most likely
+        raise InputError(
+            f"In {table.name}, 'clicked' must list the ids of articles in the news file."
+        )
     for part in chain(*parts.values()):
         part.articles[:] = codes[part.articles]
     lists = [Lists.joined(parts.pop(name)) for name in list(parts)]
