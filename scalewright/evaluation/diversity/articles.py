@@ -68,7 +68,7 @@ class Articles:
             table, column, _ = found
             source = f"the column '{table.header[column]}' of {table.name}"
             return from_column(name, *found, meaning), source
-        lacking = f"There are no labels for {name}, and no column {some_of(names, 1)}"
+        lacking = f"There are no labels for {name}, and no {some_of([name])} column"
         if name not in _FROM_TEXT:
             raise Absent(f"{lacking}.")
         if not any(self._texts[needed]):
