@@ -12,7 +12,7 @@ serve: .venv/installed
 test: .venv/installed-test
 	$(BIN)/pytest $(ARGS)
 
-lint: .venv/installed-lint
+lint: .venv/installed-lint .venv/installed-baselines
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	SCALEWRIGHT_HOME=.venv/home $(BIN)/mypy
