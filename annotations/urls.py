@@ -2,6 +2,7 @@ from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import URLPattern, URLResolver, include, path
 
 from annotations.actions.studies import MOVES
+from annotations.forms.accounts import SignInForm
 from annotations.views import (
     accounts,
     annotating,
@@ -16,7 +17,7 @@ from annotations.views import (
     uploads,
 )
 
-sign_in = LoginView.as_view(template_name="annotations/sign_in.html")
+sign_in = LoginView.as_view(template_name="annotations/sign_in.html", form_class=SignInForm)
 annotate = path("annotate/<slug:token>/", annotating.annotate, name="annotate")
 
 channel = [
@@ -71,6 +72,7 @@ urlpatterns = [
     path("sign-in/<int:user_id>/<slug:token>/", accounts.sign_in_by_link, name="sign-in-link"),
     path("sign-out/", LogoutView.as_view(), name="sign-out"),
     path("password/", accounts.password, name="password"),
+    path("password/forgotten/", accounts.forgotten, name="forgotten"),
     path("people/", accounts.people, name="people"),
     path("tokens/", accounts.tokens, name="tokens"),
     path("tokens/<int:token_id>/revoke/", accounts.revoke_token, name="revoke-token"),

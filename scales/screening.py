@@ -48,6 +48,11 @@ def _rules(study: Study) -> list[str]:
     edits = study.history.filter(verb__in=["study.edited", "channel.edited"], created_at__gt=first)
     if edits.filter(text__regex="|".join(["countries", "min_approv", "newcomers", *STUDY_RULES])):
         lines.append("The entry rules were changed after people had joined, so some met others.")
+    if study.asks_writing:
+        lines.append(
+            "They wrote a few sentences, and were screened out if TextCat was sure that those were "
+            f"not in {study.get_language_display()}."
+        )
     if study.items.in_use(Role.SCREENING).exists():
         needed = (
             count(study.screening_pass, "right answer") if study.screening_pass else "full marks"

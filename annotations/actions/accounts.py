@@ -3,6 +3,7 @@
 import secrets
 from typing import Any
 
+from django.conf import settings
 from django.contrib.auth.hashers import make_password
 from django.contrib.auth.tokens import PasswordResetTokenGenerator
 from django.core.exceptions import PermissionDenied, ValidationError
@@ -11,7 +12,7 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
-from annotations.actions import Refused, note, require_admin
+from annotations.actions import Refused, jobs, note, require_admin, throttling
 from annotations.actions.recruiting.board import live_boards
 from annotations.models import ApiToken, User
 
@@ -22,7 +23,7 @@ class _SignInTokens(PasswordResetTokenGenerator):
     key_salt = "scalewright.sign-in"
 
     def _make_hash_value(self, user: User, timestamp: int) -> str:
-        return f"{user.pk}:{user.password}:{user.last_login}:{timestamp}"
+        return f"{user.pk}:{user.password}:{user.email}:{user.last_login}:{timestamp}"
 
 
 def sign_in_path(user: User, *, to_send: bool = False) -> str:
@@ -40,6 +41,33 @@ def redeem(user_id: int, token: str) -> User | None:
         return None
     first = account.filter(last_login=user.last_login).update(last_login=timezone.now())
     return user if first else None
+
+
+def ask_for_link(who: str, address: str) -> None:
+    """Mail a sign-in link. A job sends it, so the reply hardly shows who has an account."""
+    name = who.casefold()
+    throttling.spend({f"mail to {name}": 3, f"mail from {address}": 20})
+    known = User.objects.filter(Q(username__iexact=who) | Q(email__iexact=who), is_active=True)
+    for user_id in known.exclude(email="").order_by("pk").values_list("pk", flat=True)[:3]:
+        with transaction.atomic():
+            job = jobs.enqueue("annotations.tasks.mail_link")
+            User.objects.filter(pk=user_id).update(mail_job=job)
+
+
+def mail_link(job_id: int, run: jobs.Run) -> None:
+    for user in User.objects.filter(mail_job=job_id).exclude(email=""):
+        link = settings.SITE_URL + sign_in_path(user, to_send=True) + "&reset=1"
+        user.email_user(
+            "Your Scalewright password",
+            f"Someone asked for a way into the account '{user.username}'. This link signs you in "
+            f"once, within three days, and lets you set a new password:\n\n{link}\n\n"
+            "If it was not you, do nothing. Your password stays as it is.\n",
+        )
+
+
+def set_address(email: str, *, actor: User) -> None:
+    actor.email = email
+    actor.save(update_fields=["email"])
 
 
 def ensure_account(username: str, role: str | None = None) -> User:
@@ -70,14 +98,14 @@ def invite(username: str, role: str, *, actor: User) -> User:
     return ensure_account(username, role)
 
 
-def sign_up(username: str, password: str, country: str, pay_to: str) -> User:
+def sign_up(username: str, password: str, country: str, pay_to: str, email: str = "") -> User:
     """Make an account for the task board."""
     if not live_boards():
         raise Refused("Signing up is open only while the task board has a study.")
     profile: dict[str, Any] = {"country": country, "pay_to": pay_to, "is_invited": False}
     try:
         with transaction.atomic():
-            return User.objects.create_user(username, password=password, **profile)
+            return User.objects.create_user(username, email, password, **profile)
     except IntegrityError as error:
         raise Refused("That name has just been taken.") from error
 

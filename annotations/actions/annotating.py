@@ -31,8 +31,8 @@ USUAL_SECONDS = 10
 
 _SEAT = """
     SELECT p.id, p.study_id, p.source, p.state, p.position, p.practice_end, p.screening_end,
-        p.seconds, p.seen_at, CAST(p."order" AS text), s.state, s.title, s.kind, s.instructions,
-        s.watches, (
+        p.seconds, p.seen_at, p.writing_check, CAST(p."order" AS text), s.state, s.title, s.kind,
+        s.instructions, s.watches, (
             SELECT CAST(k.labels AS text) FROM annotations_keyversion k
             WHERE k.study_id = s.id ORDER BY k.id DESC LIMIT 1
         )
@@ -64,6 +64,7 @@ class Seat:
     screening_end: int
     seconds: float
     seen_at: datetime
+    writing_check: str
     order: list[int]
     study_state: str
     title: str
@@ -82,8 +83,12 @@ class Seat:
         return self.is_preview or self.study_state != Study.State.CLOSED
 
     @property
-    def can_answer(self) -> bool:
+    def is_working(self) -> bool:
         return self.is_running and self.state == State.WORKING
+
+    @property
+    def can_answer(self) -> bool:
+        return self.is_working and self.writing_check != Participant.WritingCheck.DUE
 
     @property
     def seconds_left(self) -> float:
@@ -176,7 +181,7 @@ def _conclude(participant: Participant, ends_screening: bool) -> str:
 def look(seat: Seat) -> None:
     """Opening the page after a break keeps their place, and starts the item's clock again."""
     now = timezone.now()
-    if seat.can_answer and (now - seat.seen_at).total_seconds() > LONGEST_ITEM:
+    if seat.is_working and (now - seat.seen_at).total_seconds() > LONGEST_ITEM:
         Participant.objects.filter(pk=seat.participant_id).update(seen_at=now)
 
 

@@ -121,6 +121,6 @@ def enter(channel: Channel, arrival: Arrival) -> Participant:
 
 
 def tend() -> None:
-    """What time alone brings about. Each worker calls this every few seconds."""
+    """What time alone brings about. The scheduler calls this every few seconds."""
     board.settle_overdue()
     prolific.queue_those_due()

@@ -142,6 +142,7 @@ def _meets_rules(participant: Participant, arrival: Arrival | None) -> bool:
 def _deal(participant: Participant, deck: Deck, place: int) -> None:
     practice, screening, main = deck.deal(place)
     participant.place, participant.order = place, practice + screening + main
+    participant.writing_check = Participant.WritingCheck.DUE * deck.study.asks_writing
     participant.practice_end = len(practice)
     participant.screening_end = len(practice) + len(screening)
 

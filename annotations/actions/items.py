@@ -1,12 +1,13 @@
 """A study's items: uploading, sampling, giving roles and excluding. Each is all or nothing."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from django.db import transaction
 
 from annotations.actions import Refused, audit, lock_draft, lock_study, note, places
 from annotations.actions.keys import require_labels, save_key
+from annotations.analysis.languages import SAMPLE, label_languages, other_languages
 from annotations.models import Item, StagedFile, Study, User
 from annotations.models.items import ItemQuerySet, current_key
 from scalewright.errors import count, some_of
@@ -16,7 +17,7 @@ from scalewright.tasks.items import MAX_ID_LENGTH, MAX_ITEMS, Columns, Items, Ro
 from scalewright.tasks.key import Key
 from scalewright.tasks.sampling import stratified_sample
 
-_STORED = ("content", "role", "set", "feedback", "tags", "excluded")
+_STORED = ("content", "role", "set", "feedback", "tags", "excluded", "other_language")
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ def preview_items(study: Study, table: ItemTable, how: Reading) -> Items:
     """Read the table as an upload would, and store nothing."""
     in_use = how.add or study.annotators.exists()
     numbered = study.items.filter(name__regex=r"^(row-)?[0-9]{1,9}$") if how.add else ()
-    return read_items(
+    items = read_items(
         table,
         study.item_kind,
         how.columns,
@@ -42,6 +43,32 @@ def preview_items(study: Study, table: ItemTable, how: Reading) -> Items:
         role=how.role,
         first_number=max((int(item.name.removeprefix("row-")) for item in numbered), default=0) + 1,
     )
+    return with_languages(study, items, add=how.add)
+
+
+def with_languages(study: Study, items: Items, *, add: bool = False) -> Items:
+    """Flag those in another language, unless telling languages apart is the study's task."""
+    if label_languages(items.labels):
+        return items
+    beside = list(study.items.values_list("content", flat=True)[:SAMPLE]) if add else []
+    found = other_languages(study, [row.content for row in items.rows], beside)
+    rows = [
+        replace(row, other_language=code) if code else row
+        for row, code in zip(items.rows, found, strict=True)
+    ]
+    return replace(items, rows=rows)
+
+
+def flag_languages_again(study: Study) -> None:
+    items = [] if label_languages(study.labels) else list(study.items.only("content"))
+    found = other_languages(study, [item.content for item in items])
+    study.items.exclude(other_language="").update(other_language="")
+    flagged = [
+        Item(pk=item.pk, other_language=code)
+        for item, code in zip(items, found, strict=True)
+        if code
+    ]
+    Item.objects.bulk_update(flagged, ["other_language"], batch_size=500)
 
 
 def upload_items(study: Study, file: Source, how: Reading | None = None, *, actor: User) -> str:
@@ -65,6 +92,8 @@ def accept_items(study: Study, items: Items, how: Reading, origin: str, *, actor
             done += f" in place of {replaced:,}"
         if items.problems:
             done += f", leaving out {count(len(items.problems), 'row')}"
+        if flagged := sum(bool(row.other_language) for row in items.rows):
+            done += f", and flagged {flagged:,} in another language"
         audit(study, actor, "items.uploaded", f"{done} from {origin}")
     return done
 
@@ -120,7 +149,8 @@ def stage_file(study: Study, name: str, data: bytes, *, actor: User) -> StagedFi
 
 def sample_pool(study: Study) -> dict[str, dict[str, str]]:
     """The items that a sample is drawn from, each with the columns that it can be drawn by."""
-    gold, pool = current_key(study).gold, study.items.in_use(Role.TEST, Role.SPARE)
+    gold = {} if study.item_kind.form else current_key(study).gold
+    pool = study.items.in_use(Role.TEST, Role.SPARE)
     return {
         name: ({"gold": gold[name]} if name in gold else {}) | tags
         for name, tags in pool.values_list("name", "tags")

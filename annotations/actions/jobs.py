@@ -54,24 +54,30 @@ def _send(job: Job) -> None:
 def run(job_id: int, work: Callable[[Run], None]) -> None:
     """Do `work` if the job is still waiting, so that a message delivered twice does no harm."""
     queued = Job.objects.filter(pk=job_id, state=Job.State.QUEUED)
-    attempt = queued.values_list("attempt", flat=True).first()
-    if attempt is None or not queued.filter(attempt=attempt).update(
+    attempt, task = queued.values_list("attempt", "task").first() or (0, "")
+    if not task or not queued.filter(attempt=attempt).update(
         state=Job.State.RUNNING, attempt=F("attempt") + 1, heartbeat=timezone.now(), log=[]
     ):
         return
     this = Run(job_id, attempt + 1)
-    stop = repeat(this.write, HEARTBEAT)
+    stop, about = (
+        repeat(this.write, HEARTBEAT),
+        {"job": job_id, "task": task, "attempt": attempt + 1},
+    )
+    logger.info("job started", extra=about)
     try:
         work(this)
         this.write(state=Job.State.DONE, step="")
+        logger.info("job done", extra=about)
     except Superseded:
         pass
     except InputError as error:
         this.write(state=Job.State.FAILED, error=str(error))
+        logger.info("job refused", extra=about)
     except (OperationalError, InterfaceError):
-        logger.exception("Job %s lost its database, and will be tried again.", job_id)
+        logger.exception("Job %s lost its database, and will be tried again.", job_id, extra=about)
     except Exception:
-        logger.exception("Job %s failed.", job_id)
+        logger.exception("Job %s failed.", job_id, extra=about)
         this.write(state=Job.State.FAILED, error="An unexpected error; the worker's log has it.")
     finally:
         stop.set()

@@ -13,6 +13,7 @@ from annotations.actions import (
     require_manager,
     storable,
 )
+from annotations.analysis.languages import label_languages
 from annotations.analysis.tally import Tally
 from annotations.models import Answer, Study, User
 from annotations.models.items import current_key
@@ -89,6 +90,8 @@ def set_labels(study: Study, labels: Sequence[str], *, actor: User) -> str:
     require_labels(labels, in_use=old.labels if study.annotators.exists() else _in_gold(old))
     study.previews.delete()
     save_key(study, Key(old.gold, labels, old.by_crowd))
+    if label_languages(labels):
+        study.items.update(other_language="")
     audit(study, actor, "labels.set", f"set the labels to {some_of(labels, 12)}")
     return f"set {count(len(labels), 'label')}"
 

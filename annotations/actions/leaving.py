@@ -20,7 +20,7 @@ MAY_RETURN = (State.DROPPED, State.SCREENED_OUT, State.INELIGIBLE)
 
 @transaction.atomic
 def come_back(participant: Participant) -> None:
-    """Let someone carry on if what stopped them has gone: a full quota, a rule, a wrong key."""
+    """Let someone carry on if what stopped them has gone: a full quota, a rule, a wrong mark."""
     deck = Deck(lock(participant.study_id))
     row = deck.study.annotators.filter(pk=participant.pk, state__in=MAY_RETURN)
     if (person := row.exclude(decision=Participant.Decision.EXCLUDE).first()) is None:
@@ -36,7 +36,10 @@ def come_back(participant: Participant) -> None:
             admit(person, deck, declared)
         return
     if person.state == State.SCREENED_OUT:
-        passed, score = mark_screening(person)
+        if person.writing_check == Participant.WritingCheck.FAILED:
+            return
+        was_tested = person.position >= person.screening_end > person.practice_end
+        passed, score = mark_screening(person) if was_tested else (True, "")
         row.update(detail=score, state=State.DROPPED if passed else State.SCREENED_OUT)
         if not passed:
             return

@@ -20,6 +20,7 @@ from annotations.actions import (
     set_checked,
     storable,
 )
+from annotations.actions.items import flag_languages_again
 from annotations.actions.keys import save_key
 from annotations.dealing import Deck
 from annotations.models import Prolific, Study, User
@@ -62,6 +63,8 @@ def edit_study(study: Study, *, actor: User, **settings: Any) -> Study:
         raise Refused("The kind cannot change, now that items of this kind are uploaded.")
     if study.answers_per_item and study.answers_per_item < (before["answers_per_item"] or math.inf):
         places.shrink(study)
+    if "language" in changed:
+        flag_languages_again(study)
     if changed:
         audit(study, actor, "study.edited", f"changed {some_of(changed, 20)}")
     return study

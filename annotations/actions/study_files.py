@@ -5,9 +5,10 @@ from typing import Any, Literal
 
 from django.db import transaction
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from scalewright.language import language_code
 
 from annotations.actions import Refused, audit, require_manager, storable
-from annotations.actions.items import store_items
+from annotations.actions.items import store_items, with_languages
 from annotations.actions.studies import create_study, settings_of
 from annotations.models import Study, User
 from annotations.models.items import current_key
@@ -124,6 +125,9 @@ def _create(
         rows.append(ItemRow(place, content=cells, **item.model_dump(exclude={"content"})))
     checked = check_items(rows, kind, labels)
     checked.require_sound()
+    checked = with_languages(
+        Study(kind=kind.name, language=language_code(settings.get("language") or "") or ""), checked
+    )
     with transaction.atomic():  # only now, since on SQLite every annotator waits for it
         study = create_study(**settings, actor=actor)
         if rows:

@@ -47,6 +47,7 @@ def funnel(tally: Tally) -> list[Record]:
     passed = eligible[
         (reached[eligible.index] != State.SCREENED_OUT)
         & (eligible["position"] >= eligible["screening_end"])
+        & (eligible["writing_check"] != Participant.WritingCheck.DUE)
     ]
     finished = passed[reached[passed.index] == State.FINISHED]
     declined = {"declined": study.declines} if study.declines else {}
@@ -86,6 +87,7 @@ def dashboard(tally: Tally) -> Record:
         "unfinished": int((counted["state"] != State.FINISHED).sum()),
         "uploaded": int((people["source"] != Participant.Source.LINK).sum()),
         "left_out": {reason: len(names) for reason, names in tally.left_out().items()},
+        "writing_to_read": len(tally.unread_writers),
         "answers": len(tally.counted),
         "answers_per_item": {
             name: _number(per_item.agg(name)) for name in ("min", "median", "max")

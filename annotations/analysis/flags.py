@@ -101,7 +101,13 @@ def _left_tab(tally: Tally) -> Found:
         yield person, f"left the page during {count(n, 'item')}"
 
 
+def _unclear_language(tally: Tally) -> Found:
+    for person in tally.unread_writers:
+        yield person, "their sentences could not be placed, so please read them"
+
+
 SIGNS = {
+    "unclear language": _unclear_language,
     "too fast": _too_fast,
     "same label": _same_label,
     "misfit": _misfit,

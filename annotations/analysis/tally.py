@@ -28,7 +28,7 @@ ANSWERS_AT_ONCE = 50_000
 _PERSON = (
     *("source", "external_id", "user__username", "country", "approval_rate", "code"),
     *("state", "withdrew_from", "detail", "decision", "reason", "needs_place", "holds_place"),
-    *("position", "screening_end", "seconds"),
+    *("position", "screening_end", "seconds", "writing_check"),
 )
 
 
@@ -88,6 +88,11 @@ class Tally:
     @cached_property
     def counted_people(self) -> pd.DataFrame:
         return self.people[self.people["left_out"] == ""]
+
+    @property
+    def unread_writers(self) -> pd.Index:
+        """Those whose sentences wait for a researcher."""
+        return self.counted_people.query("writing_check == 'unsure' and decision == ''").index
 
     def left_out(self) -> dict[str, list[str]]:
         """Each reason, and the pseudonyms of those left out for it."""

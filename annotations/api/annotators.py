@@ -4,10 +4,11 @@ from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from ninja import File, Form, Router, Schema, UploadedFile
 
-from annotations.actions import annotators, responses
+from annotations.actions import annotators, responses, writing
 from annotations.analysis import dashboard
 from annotations.analysis.tally import Tally
 from annotations.api import Done, checked
+from annotations.models import Participant
 from annotations.models.participants import participant_id
 from annotations.schemas import Strict
 from annotations.views import AuthenticatedRequest, find_study
@@ -29,6 +30,16 @@ class HowToRead(Schema):
     respondent_column: str = ""
     metric: str = ""
     filter: str = ""
+
+
+class Writing(Schema):
+    respondent: str
+    writing: str
+    writing_check: Participant.WritingCheck
+
+    @staticmethod
+    def resolve_respondent(person: Participant) -> str:
+        return str(person)
 
 
 class UploadOut(Schema):
@@ -55,6 +66,18 @@ def decide(request: AuthenticatedRequest, study_id: int, decision: Decision) -> 
     study, ids = find_study(request, study_id), list(map(participant_id, decision.respondents))
     how = decision.model_dump(exclude={"respondents"})
     return {"done": annotators.decide(study, ids, **how, actor=request.user)}
+
+
+@router.get("/{int:study_id}/writing", response=list[Writing])
+def list_writing(request: AuthenticatedRequest, study_id: int) -> Any:
+    """What each annotator wrote to show their language. It may identify them."""
+    return find_study(request, study_id).annotators.exclude(writing="").order_by("pk")
+
+
+@router.post("/{int:study_id}/writing/{respondent}/accept", response=Done)
+def accept_writing(request: AuthenticatedRequest, study_id: int, respondent: str) -> Any:
+    study, person = find_study(request, study_id), participant_id(respondent)
+    return {"done": writing.accept_writing(study, person, actor=request.user)}
 
 
 @router.delete("/{int:study_id}/annotators/{respondent}", response=Done)

@@ -24,6 +24,7 @@ class ItemOut(Schema):
     feedback: str
     excluded: str
     tags: dict[str, str]
+    other_language: str
 
 
 class ReportedItem(ItemOut):

@@ -1,6 +1,7 @@
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.contrib.auth.forms import UserCreationForm
 from django_countries import countries
 
@@ -29,10 +30,13 @@ class SignUpForm(UserCreationForm[User]):
 
     class Meta:
         model = User
-        fields = ["username"]
+        fields = ["username", "email"]
         help_texts = {"username": "Researchers see this name. It need not be your own."}
 
     def __init__(self, **arguments: Any) -> None:
         super().__init__(**arguments)
         self.fields["password1"].help_text = "At least 8 characters, and not a common one."
         self.fields["password2"].help_text = ""
+        self.fields["email"].help_text = "Optional. Used only if you forget your password."
+        if not settings.SENDS_MAIL:
+            del self.fields["email"]

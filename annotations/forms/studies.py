@@ -10,6 +10,7 @@ from annotations.models import Study, User
 from annotations.models.studies import ADJUSTABLE, SETTING_NAMES, SETTINGS, STUDY_RULES
 
 _TEXTS = {name: forms.Textarea({"rows": 6}) for name in ("instructions", "consent")}
+_TEXTS["writing_prompt"] = forms.Textarea({"rows": 2})
 
 
 class NewStudyForm(forms.ModelForm[Study]):

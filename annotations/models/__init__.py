@@ -1,4 +1,4 @@
-from annotations.models.accounts import ApiToken, User
+from annotations.models.accounts import ApiToken, Try, User
 from annotations.models.channels import (
     Block,
     Board,
@@ -10,7 +10,7 @@ from annotations.models.channels import (
 )
 from annotations.models.history import AuditEntry
 from annotations.models.items import Item, KeyVersion, StagedFile
-from annotations.models.jobs import Job
+from annotations.models.jobs import Job, Pulse
 from annotations.models.participants import Answer, Participant, Report, Upload
 from annotations.models.pay import Assignment, LedgerEntry, Payout
 from annotations.models.studies import Study
@@ -33,9 +33,11 @@ __all__ = [
     "Payout",
     "Prolific",
     "ProlificAccount",
+    "Pulse",
     "Report",
     "StagedFile",
     "Study",
+    "Try",
     "Upload",
     "User",
 ]

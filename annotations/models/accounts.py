@@ -3,6 +3,8 @@ import hashlib
 from django.contrib.auth.models import AbstractUser
 from django.db import models
 
+from annotations.models.jobs import Job
+
 
 class User(AbstractUser):
     class Role(models.TextChoices):
@@ -16,6 +18,7 @@ class User(AbstractUser):
     is_invited = models.BooleanField(default=True)
     country = models.CharField(max_length=2, blank=True)  # self-declared
     pay_to = models.CharField(max_length=200, blank=True)
+    mail_job = models.ForeignKey(Job, models.SET_NULL, null=True, blank=True, related_name="+")
 
     @property
     def is_admin(self) -> bool:
@@ -41,3 +44,13 @@ class ApiToken(models.Model):
     @staticmethod
     def digest_of(secret: str) -> str:
         return hashlib.sha256(secret.encode()).hexdigest()
+
+
+class Try(models.Model):
+    """A recent try at something that is limited. The digest hides who tried."""
+
+    digest = models.CharField(max_length=64, db_index=True)
+    at = models.DateTimeField(auto_now_add=True, db_index=True)
+
+    def __str__(self) -> str:
+        return f"Try {self.pk}"

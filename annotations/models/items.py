@@ -1,10 +1,17 @@
 from django.db import models
 from django.urls import reverse
+from scalewright.language import LANGUAGES
 
 from annotations.models.accounts import User
 from annotations.models.studies import Study
 from scalewright.tasks.items import Role
 from scalewright.tasks.key import Key
+
+UNKNOWN_LANGUAGE = "und"  # ISO 639-2's code for that
+
+
+def language_name(code: str) -> str:
+    return LANGUAGES.get(code, "an unknown script")
 
 
 class ItemQuerySet(models.QuerySet["Item"]):
@@ -23,6 +30,7 @@ class Item(models.Model):
     feedback = models.TextField(blank=True)  # shown after a practice answer
     tags = models.JSONField(default=dict)
     excluded = models.TextField(blank=True)  # the reason
+    other_language = models.CharField(max_length=3, blank=True)  # than the study's
     # Blocks are cut from the items in use at opening, and must not shift if one is excluded later.
     is_dealt = models.BooleanField(default=False)
 
@@ -37,6 +45,10 @@ class Item(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("item", args=[self.study_id, self.pk])
+
+    @property
+    def other_language_name(self) -> str:
+        return language_name(self.other_language)
 
     @property
     def texts(self) -> dict[str, str]:

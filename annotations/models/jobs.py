@@ -27,3 +27,13 @@ class Job(models.Model):
     @property
     def is_pending(self) -> bool:
         return self.state in self.PENDING
+
+
+class Pulse(models.Model):
+    """When a worker, or a scheduler, was last known to be running."""
+
+    role = models.CharField(max_length=20, primary_key=True)
+    at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.role

@@ -49,6 +49,13 @@ class Participant(models.Model):
         RETURNED = "returned", "Gave it back"
         WITHDRAWN = "withdrawn", "Withdrew"
 
+    class WritingCheck(models.TextChoices):
+        DUE = "due", "not yet decided"
+        PASSED = "passed", "in the study's language"
+        UNSURE = "unsure", "of unclear language"
+        FAILED = "failed", "in another language"
+        ACCEPTED = "accepted", "accepted by a researcher"
+
     class Decision(models.TextChoices):
         INCLUDE = "include"
         EXCLUDE = "exclude"
@@ -65,7 +72,7 @@ class Participant(models.Model):
 
     state = models.CharField(max_length=20, choices=State, default=State.WORKING)
     withdrew_from = models.CharField(max_length=20, choices=State, blank=True)
-    detail = models.TextField(blank=True)  # which entry rule, or the screening score
+    detail = models.TextField(blank=True)  # which entry rule, or how screening went
     place = models.PositiveIntegerField(null=True)  # it decides their set or block
     needs_place = models.BooleanField(default=False)
     holds_place = models.BooleanField(default=False)
@@ -76,6 +83,10 @@ class Participant(models.Model):
     position = models.PositiveIntegerField(default=0)  # how many of them are answered
     seconds = models.FloatField(default=0)  # spent on those, without breaks
     code = models.CharField(max_length=20, blank=True)  # of completion
+
+    writing = models.TextField(blank=True)
+    writing_check = models.CharField(max_length=20, choices=WritingCheck, blank=True)
+    writing_tries = models.PositiveSmallIntegerField(default=0)
 
     decision = models.CharField(max_length=20, choices=Decision, blank=True)  # a researcher's
     reason = models.TextField(blank=True)

@@ -8,6 +8,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.urls import reverse
 from django_countries import countries as iso_3166
+from scalewright.language import LANGUAGES
 
 from annotations.models.accounts import User
 from scalewright.tasks.kinds import KINDS, Kind
@@ -21,6 +22,7 @@ CONSENT = """Taking part is voluntary, and you can stop at any time.
 
 Your answers are stored for research, and may be shared without your name or ID. You can withdraw \
 and ask for them to be erased, from any page of the study."""
+WRITING_PROMPT = "In three or four sentences, describe a place that you like, and say why."
 
 # What a researcher sets. Pages, the API and the study file all take their fields from here.
 SETTINGS = {
@@ -28,6 +30,7 @@ SETTINGS = {
     "Consent": ("consent", "watches"),
     "Who sees what": ("design", "answers_per_item", "block_size", "idle_minutes"),
     "Who may enter": ("asks_id", "countries", "min_approval_rate", "not_after", "only_after"),
+    "Language": ("language", "asks_writing", "writing_prompt"),
     "Screening and checks": ("screening_pass", "checks_each", "checks_allowed"),
 }
 SETTING_NAMES = tuple(name for names in SETTINGS.values() for name in names)
@@ -43,6 +46,10 @@ def new_token() -> str:
 def kind_choices() -> list[tuple[str, str]]:
     """A function, so that a new kind of item needs no migration."""
     return [(kind.name, kind.title) for kind in KINDS.values()]
+
+
+def language_choices() -> list[tuple[str, str]]:
+    return sorted(LANGUAGES.items(), key=lambda pair: pair[1])
 
 
 def between(low: int, high: int) -> list[MinValueValidator | MaxValueValidator]:
@@ -152,6 +159,21 @@ class Study(models.Model):
         blank=True,
         verbose_name="admit only people who finished",
     )
+    language = models.CharField(
+        max_length=2,
+        choices=language_choices,
+        blank=True,
+        help_text="Items that are surely in another are flagged. Blank for that of most items.",
+    )
+    asks_writing = models.BooleanField(
+        "screen by a few written sentences",
+        default=False,
+        help_text="Someone who surely writes in another language is screened out. If it is "
+        "unclear, they are asked for more, and then go on while you are asked to read it.",
+    )
+    writing_prompt = models.TextField(
+        "what to write about", max_length=MAX_TEXT, default=WRITING_PROMPT, help_text="In Markdown."
+    )
     screening_pass = models.PositiveSmallIntegerField(
         "right answers needed to pass screening",
         null=True,
@@ -187,6 +209,8 @@ class Study(models.Model):
     def clean(self) -> None:
         if self.design == self.Design.BLOCKS and not self.answers_per_item:
             raise ValidationError({"answers_per_item": "Blocks need a number of answers per item."})
+        if self.asks_writing and not self.language:
+            raise ValidationError({"language": "Choose the language that annotators must write."})
         codes = {name: country_code(name.strip()) for name in self.countries or []}
         if unknown := [name for name, code in codes.items() if not code]:
             raise ValidationError(
@@ -228,6 +252,10 @@ class Study(models.Model):
     @property
     def has_study_rules(self) -> bool:
         return self.not_after.exists() or self.only_after.exists()
+
+    @property
+    def screens(self) -> bool:
+        return self.asks_writing or self.items.filter(role="screening", excluded="").exists()
 
     @property
     def needs_id(self) -> bool:

@@ -7,11 +7,12 @@ from typing import Any
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.forms import BaseForm
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils.http import content_disposition_header
+from django_htmx.http import HttpResponseClientRefresh
 
-from annotations.models import Study, User
+from annotations.models import Job, Study, User
 from scalewright import InputError
 
 
@@ -56,6 +57,11 @@ def errors_shown(request: HttpRequest) -> Iterator[None]:
         yield
     except InputError as error:
         messages.error(request, str(error))
+
+
+def polled(job: Job | None) -> HttpResponse:
+    """The reply to a page that is waiting for a job."""
+    return HttpResponse(status=204) if job and job.is_pending else HttpResponseClientRefresh()
 
 
 def attachment(name: str) -> dict[str, str]:

@@ -11,7 +11,7 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse, QueryDict
 
-from annotations.actions import Refused, annotating, leaving
+from annotations.actions import Refused, annotating, leaving, writing
 from annotations.actions.annotating import Seat
 from annotations.actions.recruiting import way_out
 from annotations.models import Participant
@@ -60,10 +60,13 @@ def annotate(request: HttpRequest, token: str) -> HttpResponse:
     try:
         return _act(seat, token, data)
     except Refused as refusal:
-        return _show(seat, {"error": str(refusal)})
+        return _show(seat, {"error": str(refusal), "typed": data.get("writing", "")})
 
 
 def _act(seat: Seat, token: str, data: QueryDict) -> HttpResponse:
+    if "writing" in data and seat.is_working and data.get("tries", "") in list("0123456789"):
+        writing.write(seat.participant(), data.get("writing", ""), int(data.get("tries", "")))
+        return _show(annotating.find_seat(token) or seat, {})
     if "label" not in data and "report" not in data:
         return _show(seat, {})
     if not re.fullmatch(r"[0-9]{1,8}", text := data.get("position", "")):
@@ -86,10 +89,15 @@ def _show(seat: Seat, context: dict[str, Any]) -> HttpResponse:
     context["has_controls"] = bool(seat.item_kind.form) or len(seat.labels) > MANY_LABELS
     if feedback := context.get("feedback"):
         return page("feedback", context | _item(seat, feedback.position))
+    status = 400 if "error" in context else 200
     if seat.can_answer:
-        status = 400 if "error" in context else 200
         return page(seat.item_kind.layout, context | _item(seat, seat.position), status)
     participant = seat.participant()
+    if seat.is_working:
+        context |= {"heading": "First, a few sentences", "person": participant}
+        return page(
+            "writing", context | {"language": participant.study.get_language_display()}, status
+        )
     context["way_out"] = way_out(participant)
     if seat.state == State.FINISHED:
         return page("finished", context | {"code": participant.code})

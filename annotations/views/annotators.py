@@ -6,7 +6,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from annotations.actions import Refused, annotators
+from annotations.actions import Refused, annotators, writing
 from annotations.analysis.dashboard import annotator_figures, annotator_table, records
 from annotations.analysis.tally import Tally
 from annotations.models.participants import participant_id
@@ -38,6 +38,7 @@ def index(request: AuthenticatedRequest, study_id: int) -> HttpResponse:
         "counted": table["left_out"] == "",
         "left out": table["left_out"] != "",
         "flagged": table["flags"].map(bool).astype(bool),
+        "writing to read": pd.Series(table.index.isin(tally.unread_writers), table.index),
         "withdrew": table["state"] == "withdrawn",
     }
     show = request.GET.get("show", "")
@@ -59,6 +60,10 @@ def index(request: AuthenticatedRequest, study_id: int) -> HttpResponse:
 def detail(request: AuthenticatedRequest, study_id: int, person_id: int) -> HttpResponse:
     study = find_study(request, study_id)
     person, tally = get_object_or_404(study.annotators, pk=person_id), Tally(study)
+    if "accept_writing" in request.POST:
+        with errors_shown(request):
+            succeed(request, writing.accept_writing(study, person.pk, actor=request.user))
+        return redirect("annotator", study.pk, person.pk)
     answers = tally.answers_of(person.pk).join(tally.items, on="item")
     answers["label"] = list(map(tally.key.shown, tally.given(answers)))
     answers["gold"] = answers["gold"].map(tally.key.shown)

@@ -39,7 +39,8 @@ def sign_up(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         with errors_to(form):
             given = (
-                form.cleaned_data[name] for name in ("username", "password1", "country", "pay_to")
+                form.cleaned_data.get(name, "")
+                for name in ("username", "password1", "country", "pay_to", "email")
             )
             login(request, accounts.sign_up(*given))
             return redirect("board")

@@ -154,7 +154,7 @@ def _door(
         "account": arrival.user,
         "has_id": asks_id or arrival.external_id,
         "counts": {"practice": practice, "screening": screening, "main": main},
-        "seconds": USUAL_SECONDS * (practice + screening + main),
+        "seconds": USUAL_SECONDS * (practice + screening + main + 9 * study.asks_writing),
         "is_preview": is_preview,
         "channel": arrival.channel,
         "terms": terms,

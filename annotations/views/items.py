@@ -39,6 +39,7 @@ def index(request: AuthenticatedRequest, study_id: int) -> HttpResponse:
 
     views = {"all": Q(), **{role.value: Q(role=role, excluded="") for role in Role}}
     views |= {"excluded": ~Q(excluded=""), "reported": Q(pk__in=study.reports.values("item"))}
+    views["foreign"] = ~Q(other_language="")
     show = request.GET.get("show", "")
     if show == "disputed" and (whole := Tally(study)).has_votes:  # it reads every answer
         views[show] = Q(name__in=list(whole.votes.disputed(whole.key).index))

@@ -68,6 +68,7 @@ def detail(request: AuthenticatedRequest, study_id: int) -> HttpResponse:
     if study.state == Study.State.DRAFT:
         deck = Deck(study)
         context |= {"deck": deck, "obstacle": studies.obstacle(deck)}
+        context["foreign"] = study.items.filter(excluded="").exclude(other_language="").count()
         context["will_add_check"] = studies.lacks_checks(deck)
     return render(request, "annotations/study.html", context | _figures(study))
 

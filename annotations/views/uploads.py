@@ -6,6 +6,7 @@ from django.shortcuts import redirect, render
 
 from annotations.actions import items
 from annotations.forms.items import FileForm, ReadingForm
+from annotations.models.items import language_name
 from annotations.views import AuthenticatedRequest, bound, errors_to, find_study, succeed
 from scalewright.formats.items import item_table
 
@@ -45,6 +46,11 @@ def preview(request: AuthenticatedRequest, study_id: int, file_id: int) -> HttpR
                 "first": first,
                 "problems": read.problems[:PROBLEMS_SHOWN],
                 "replaces": 0 if how.add else study.items.count(),
+                "foreign": [
+                    (row.name, language_name(row.other_language))
+                    for row in read.rows
+                    if row.other_language
+                ],
                 "without_gold": sum(not row.gold for row in read.rows),
             }
             if "import" in request.POST:

@@ -45,6 +45,7 @@ class ItemRow:
     feedback: str = ""
     excluded: str = ""
     tags: dict[str, str] = field(default_factory=dict)  # columns that a sample can be drawn by
+    other_language: str = ""  # than the study's
     overflows: bool = False  # it has cells beyond the header
 
 

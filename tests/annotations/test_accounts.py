@@ -2,9 +2,11 @@ import re
 from datetime import datetime, timedelta
 
 from django.test import Client
+from django.utils import timezone
 
-from annotations.actions import accounts
-from annotations.models import User
+from annotations.actions import accounts, throttling
+from annotations.models import Job, Try, User
+from annotations.tasks import mail_link
 
 
 def signs_in(link):
@@ -51,3 +53,45 @@ def test_a_first_admin_is_offered_only_until_one_has_signed_in(db):
     assert accounts.first_admin() == first
     assert signs_in(accounts.sign_in_path(first))
     assert accounts.first_admin() is None
+
+
+def sign_in(client, name, password, address="10.0.0.1"):
+    form = {"username": name, "password": password}
+    return client.post("/sign-in/", form, REMOTE_ADDR=address)
+
+
+def test_wrong_passwords_lock_a_name_at_one_address_for_a_while(client, db):
+    User.objects.create_user("ann", password="right")
+    for _ in range(8):  # signing in well is not counted
+        assert sign_in(client, "ann", "right").status_code == 302
+    for name in "ann", "ANN", "Ann", "ann", "ann":
+        assert "too many" not in sign_in(client, name, "wrong").text
+    assert "too many tries" in sign_in(client, "ann", "right").text
+    assert sign_in(client, "ann", "right", "10.0.0.2").status_code == 302
+    Try.objects.update(at=timezone.now() - throttling.WINDOW)
+    assert sign_in(client, "ann", "right").status_code == 302
+
+
+def test_a_forgotten_password_is_reset_by_a_mailed_link(client, db, settings, mailoutbox):
+    assert "sends no e-mail" in client.get("/password/forgotten/").text
+    settings.SENDS_MAIL, settings.SITE_URL = True, "https://scales.example.org"
+    client.force_login(User.objects.create_user("ann", password="old"))
+    for password, saved in ("guess", ""), ("old", "ann@example.org"):
+        client.post("/password/", {"address": "", "email": "ann@example.org", "password": password})
+        assert User.objects.get().email == saved
+    client.logout()
+
+    replies = [
+        client.post("/password/forgotten/", {"who": who}) for who in ("ANN@example.org", "bo")
+    ]
+    assert replies[0].url == replies[1].url
+    mail_link(Job.objects.get().pk)
+    (mail,) = mailoutbox
+    (link,) = re.findall(r"https://scales\.example\.org(\S+)", mail.body)
+    assert (mail.to, client.post(link).url) == (["ann@example.org"], "/password/")
+    client.post("/password/", dict.fromkeys(["new_password1", "new_password2"], "a new long one"))
+    client.logout()
+    assert client.post(link).url == "/sign-in/"
+    assert sign_in(client, "ann", "a new long one").status_code == 302
+    pages = [client.post("/password/forgotten/", {"who": "bo"}).text for _ in range(3)]
+    assert ["too many" in page for page in pages] == [False, False, True]

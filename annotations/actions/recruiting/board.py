@@ -18,7 +18,6 @@ from annotations.models import Assignment, Board, Channel, LedgerEntry, Particip
 from annotations.models.channels import NOTHING
 from annotations.models.pay import ledger, total
 from scalewright.errors import count
-from scalewright.tasks.items import Role
 
 Status = Assignment.Status
 
@@ -108,7 +107,7 @@ class BoardRecruiter(Recruiter[Board]):
             "You can return it at any time, unpaid and with no harm to your approval rate. It "
             f"expires if you are away for {count(board.expire_after_hours, 'hour')}.",
         ]
-        if board.study.items.in_use(Role.SCREENING).exists():
+        if board.study.screens:
             pay = board.in_words(board.screen_out_reward) if board.screen_out_reward else "nothing"
             terms.append(f"If you do not pass the qualifying items, it pays {pay}.")
         return terms
