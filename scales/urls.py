@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from scales.views import builds, diversity, forecasts, publications, reviewing, systems
+from scales.views import builds, diversity, forecasts, publications, reviewing, systems, textcat
 from scales.views.publications import scale_page
 
 build = [
@@ -38,6 +38,10 @@ comparison = [
 urlpatterns = [
     path("studies/<int:study_id>/build/", builds.start, name="start-build"),
     path("studies/<int:study_id>/forecast/", forecasts.forecast, name="forecast"),
+    path("studies/<int:study_id>/textcat/", textcat.page, name="textcat"),
+    path(
+        "studies/<int:study_id>/textcat/<int:tuning_id>/", textcat.profile, name="textcat-profile"
+    ),
     path("builds/", reviewing.queue, name="review"),
     path("builds/<int:build_id>/", include(build)),
     path("scales/", publications.index, name="scales"),

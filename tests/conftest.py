@@ -1,6 +1,8 @@
 import json
 import os
+from copy import deepcopy
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
@@ -9,6 +11,7 @@ from annotations.actions.items import upload_items
 from annotations.actions.responses import upload_responses
 from annotations.models import Study, User
 from scales.actions.builds import start_build
+from scalewright.irt.building import Plan
 from tests.support import carried_out, file, items_csv, labelled_crowd, publish
 
 
@@ -73,10 +76,28 @@ def finish(researcher):
     return run
 
 
+@pytest.fixture(scope="session")
+def prune_once():
+    """A hundred tests start from the same build, and need not each work it out."""
+    prune, known = Plan.prune, {}
+
+    def remembered(plan, name):
+        if name not in known:
+            report, steps = plan.on_progress, []
+            plan.on_progress = steps.append
+            known[name], plan.on_progress = (prune(plan, name), steps), report
+        for step in known[name][1]:
+            plan.on_progress(step)
+        return deepcopy(known[name][0])
+
+    return remembered
+
+
 @pytest.fixture
-def build(study, researcher, finish):
+def build(study, researcher, finish, prune_once):
     upload_responses(study, file(labelled_crowd(300)[0].to_csv()), actor=researcher)
-    return finish(study)
+    with patch.object(Plan, "prune", prune_once):
+        return finish(study)
 
 
 @pytest.fixture

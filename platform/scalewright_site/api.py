@@ -8,7 +8,7 @@ from ninja import NinjaAPI
 from annotations.api import annotators, items, recruiting, studies
 from annotations.api.tokens import TokenAuth
 from scales.actions.systems import OverLimit
-from scales.api import builds, diversity, forecasts, publications, systems
+from scales.api import builds, diversity, forecasts, publications, systems, textcat
 from scales.models.publications import Withdrawn
 from scalewright import InputError, __version__
 
@@ -22,7 +22,7 @@ api = NinjaAPI(
 )
 for module in (studies, items, annotators):
     api.add_router("/studies", module.router)
-for module in (recruiting, builds, forecasts, publications, systems, diversity):
+for module in (recruiting, builds, forecasts, publications, systems, textcat, diversity):
     api.add_router("", module.router)
 
 

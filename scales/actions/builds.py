@@ -1,24 +1,18 @@
-"""Start a build, and carry it out in a worker."""
+"""Ask for a build."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
-from importlib.metadata import version
 from typing import Any
 
 from django.db import transaction
 
-import scalewright
 from annotations.actions import Refused, audit, jobs, lock_study
-from annotations.analysis.tally import Tally
-from annotations.models import Answer, Job, KeyVersion, Participant, Study, User
+from annotations.models import Answer, Job, KeyVersion, Study, User
 from annotations.models.items import current_key
-from scales.models.builds import OUTCOME, Build
-from scales.screening import screening
-from scales.snapshots import Snapshot
+from scales.models.builds import Build
 from scalewright import Policy
 from scalewright.errors import some_of
-from scalewright.irt.records import Overrule, Progress
+from scalewright.irt.records import Overrule
 from scalewright.irt.splitting import check_split
 from scalewright.tasks.items import Role
 
@@ -116,55 +110,3 @@ def _queue(
         done += f"; {change.name} {change.before} → {change.after}"
     audit(study, actor, "build.started", done)
     return build
-
-
-def carry_out(job_id: int, run: jobs.Run) -> None:
-    """Safe to repeat: the snapshot is taken once, and the same snapshot gives the same result."""
-    row = Build.objects.filter(job=job_id)
-    build = row.get()
-    key = build.corrected_key()
-    if build.snapshot is None:
-        run.report("Grading the answers")
-        tally = Tally(build.study, key)
-        answers, items = tally.gradable(tally.counted)
-        if items.empty:
-            raise Refused(NO_GOLD)
-        if tally.key.form:  # such answers are too many and too long to keep with every build
-            answers = answers.assign(label=-1)
-        sources = dict(Counter(tally.people["source"].loc[answers["person"].unique()]))
-        row.filter(snapshot=None).update(
-            snapshot=Snapshot.of(answers, items, tally.key.labels).dumps(),
-            sources=sources,
-            screening=screening(build.study, sources, left_out := tally.left_out()),
-            people_left_out=left_out,
-            items_left_out=tally.items_left_out(items["name"]),
-        )
-        build = row.get()
-    snapshot, policy = build.answers, Policy(**build.policy)
-    # Its scale would call them models, and hold each one's answers.
-    if policy.benchmark and Participant.Source.LINK in build.sources:
-        raise Refused(
-            "A benchmark is built from models' uploaded answers, and some of these are annotators'."
-        )
-    simulated = "simulated models" if policy.benchmark else "simulated annotators"
-
-    def report(step: Progress) -> None:
-        run.report(f"{step.subset}: {step.message}", keep=step.round is not None)
-
-    outcome = scalewright.build(
-        snapshot.responses(key),
-        key=key,
-        by="label" if build.by_label else None,
-        exclude={*build.excluded, *build.overruled("remove")}.intersection(snapshot.items),
-        keep={*build.overruled("keep")}.intersection(snapshot.items),
-        policy=policy,
-        name=build.study.title,
-        population=simulated if build.is_simulated else None,
-        on_progress=report,
-    )
-    libraries = ", ".join(f"{name} {version(name)}" for name in ("numpy", "scipy"))
-    row.filter(result="").update(
-        result=OUTCOME.dump_json(outcome).decode(),
-        verdict=outcome.verdict,
-        software=f"scalewright {scalewright.__version__}, {libraries}",
-    )

@@ -8,10 +8,10 @@ from pydantic import TypeAdapter
 from annotations.models import Job, KeyVersion, Study, User
 from scales.snapshots import Snapshot
 from scalewright.irt import building
-from scalewright.irt.records import Overrule, Verdict
+from scalewright.irt.records import Overrule, Subset, Verdict
 from scalewright.tasks.key import Key
 
-OUTCOME = TypeAdapter(building.Build)
+OUTCOME, SUBSET = TypeAdapter(building.Build), TypeAdapter(Subset)
 
 
 class BuildQuerySet(models.QuerySet["Build"]):
@@ -104,3 +104,15 @@ class Build(models.Model):
 
     def texts(self, **only: str) -> dict[str, dict[str, str]]:
         return {item.name: item.texts for item in self.study.items.filter(role="test", **only)}
+
+
+class Part(models.Model):
+    """One set of a build's items, while it is being pruned. Any worker may take it."""
+
+    build = models.ForeignKey(Build, models.CASCADE, related_name="parts")
+    job = models.OneToOneField(Job, models.PROTECT, related_name="+")
+    name = models.TextField()
+    result = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return self.name

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from django import template
 
 from annotations.models import Study
+from scales.actions.textcat import is_about_language
 from scales.models import Build, Forecast
 from scalewright.report import charts, words
 from scalewright.report.comparison import ItemPair, SetPair
@@ -21,6 +22,9 @@ def builds_of(study: Study) -> Iterable[Build]:
 @register.simple_tag
 def latest_forecast(study: Study) -> Forecast | None:
     return Forecast.objects.filter(study=study).exclude(result="").last()
+
+
+register.filter(is_about_language)
 
 
 @register.filter

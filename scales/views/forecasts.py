@@ -2,9 +2,8 @@
 
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django_htmx.http import HttpResponseClientRefresh
 
-from annotations.views import AuthenticatedRequest, bound, errors_to, find_study
+from annotations.views import AuthenticatedRequest, bound, errors_to, find_study, polled
 from scales.actions.forecasts import start_forecast
 from scales.forms.forecasts import ForecastForm
 from scalewright.report import forecasts
@@ -14,11 +13,7 @@ def forecast(request: AuthenticatedRequest, study_id: int) -> HttpResponse:
     study = find_study(request, study_id)
     latest = study.forecasts.select_related("job").last()
     if "HX-Request" in request.headers:
-        return (
-            HttpResponse(status=204)
-            if latest and latest.job.is_pending
-            else HttpResponseClientRefresh()
-        )
+        return polled(latest.job if latest else None)
     form = ForecastForm(study, **bound(request))
     if form.is_valid():
         with errors_to(form):

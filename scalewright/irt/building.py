@@ -13,7 +13,7 @@ from scalewright.irt.factors import Structure, Unexplorable, explore
 from scalewright.irt.inputs import ResponsesLike, as_given
 from scalewright.irt.policy import Policy
 from scalewright.irt.records import Fate, Progress, Round, Subset, Verdict, number
-from scalewright.irt.responses import ItemId, Responses, item_id
+from scalewright.irt.responses import Ints, ItemId, Responses, item_id
 from scalewright.irt.retention import RetentionLoop
 from scalewright.irt.rules import EXCLUDED, FEW_ANSWERS
 from scalewright.irt.scale import Scale, VoteCounts
@@ -131,45 +131,84 @@ def build(
     name, population : what the scale, and those who answered, are called in results
     on_progress : called at each step
     """
-    policy = Policy.of(policy)
-    key = None if key is None else Key.of(key)
-    check_split(key, by)
-    if by and policy.benchmark:
-        raise InputError("The benchmark policy makes one scale. Build each part on its own.")
-    given = as_given(responses, key)
-    excluded, kept = find(given.items, exclude, "exclude"), find(given.items, keep, "keep")
-    if both := sorted(excluded & kept, key=str):
-        raise InputError(f"Cannot both keep and exclude {some_of(both)}.")
-    data, keyless = without_keyless(given, key, policy.needed_answers, excluded)
-    pool, answers = data.items.tolist(), None
-    if isinstance(given, Answers) and given.labels and not (key and key.form):
-        answers = replace(given, items=given.items.map(item_id))
-    key = key and key.only(pool)
-    structure = None
-    if not policy.benchmark:
-        on_progress(Progress(WHOLE, EXPLORING))
-        structure = _structure(data, excluded, key, by, policy)
-    sets = split(data, key, None if by == "factor" and not structure else by, structure)
-    subsets = {
-        label: RetentionLoop(label, policy, on_progress, excluded=excluded, keep=kept).run(
-            data.take_items(items), answers
+    plan = Plan(responses, key, by, exclude, keep, policy, on_progress)
+    return plan.assemble({each: plan.prune(each) for each in plan.sets}, name, population)
+
+
+class Plan:
+    """A build in its steps. Each of its `sets` can be pruned in another process."""
+
+    def __init__(
+        self,
+        responses: ResponsesLike,
+        key: KeyLike | None,
+        by: str | None,
+        exclude: Iterable[Hashable] | Hashable,
+        keep: Iterable[Hashable] | Hashable,
+        policy: Policy | str | None,
+        on_progress: Callable[[Progress], None],
+    ) -> None:
+        self.policy, self.by, self.on_progress = Policy.of(policy), by, on_progress
+        key = None if key is None else Key.of(key)
+        check_split(key, by)
+        if by and self.policy.benchmark:
+            raise InputError("The benchmark policy makes one scale. Build each part on its own.")
+        given = as_given(responses, key)
+        self.excluded, self.kept = (
+            find(given.items, exclude, "exclude"),
+            find(given.items, keep, "keep"),
         )
-        for label, items in sets.items()
-    }
-    if keyless:
-        note = f"Left out, with no gold label and too few answers: {some_of(keyless)}."
-        next(iter(subsets.values())).notes.append(note)
-    votes = {} if answers is None else _votes(answers)
-    population = population or ("models" if policy.benchmark else "people")
-    scale = _assemble(name, population, subsets, pool, key, policy, votes)
-    if scale and len(scale.subscales) > 1:
-        scale = replace(scale, median_weakest=_median_weakest(scale, data))
-    short_tests = None
-    if scale and policy.benchmark:
-        scale = _with_bank(scale, subsets[WHOLE], data, key)
-        on_progress(Progress(WHOLE, "Trying short tests on held-out models"))
-        short_tests = try_short_tests(scale)
-    return Build(name, policy, key, subsets, scale, votes, structure, short_tests)
+        if both := sorted(self.excluded & self.kept, key=str):
+            raise InputError(f"Cannot both keep and exclude {some_of(both)}.")
+        self.data, self.keyless = without_keyless(
+            given, key, self.policy.needed_answers, self.excluded
+        )
+        self.key, self.answers = key and key.only(self.data.items), None
+        if isinstance(given, Answers) and given.labels and not (key and key.form):
+            self.answers = replace(given, items=given.items.map(item_id))
+
+    @cached_property
+    def structure(self) -> Structure | None:
+        policy, data = self.policy, self.data
+        if policy.benchmark:
+            return None
+        self.on_progress(Progress(WHOLE, EXPLORING))
+        used = ~data.items.isin(self.excluded) & (data.answers_per_item >= policy.needed_answers)
+        try:
+            return explore(data.take_items(used), self.key, min_ratio=policy.min_eigenvalue_ratio)
+        except Unexplorable:
+            if self.by == "factor" and used.sum() >= policy.min_items:
+                raise
+            return None
+
+    @cached_property
+    def sets(self) -> dict[str, Ints]:
+        if self.by != "factor":
+            return split(self.data, self.key, self.by)
+        return split(self.data, self.key, self.by if self.structure else None, self.structure)
+
+    def prune(self, name: str) -> Subset:
+        loop = RetentionLoop(
+            name, self.policy, self.on_progress, excluded=self.excluded, keep=self.kept
+        )
+        return loop.run(self.data.take_items(self.sets[name]), self.answers)
+
+    def assemble(self, subsets: dict[str, Subset], name: str, population: str | None) -> Build:
+        policy, key, data = self.policy, self.key, self.data
+        if self.keyless:
+            note = f"Left out, with no gold label and too few answers: {some_of(self.keyless)}."
+            next(iter(subsets.values())).notes.append(note)
+        votes = {} if self.answers is None else _votes(self.answers)
+        population = population or ("models" if policy.benchmark else "people")
+        scale = _scale(name, population, subsets, data.items.tolist(), key, policy, votes)
+        if scale and len(scale.subscales) > 1:
+            scale = replace(scale, median_weakest=_median_weakest(scale, data))
+        short_tests = None
+        if scale and policy.benchmark:
+            scale = _with_bank(scale, subsets[WHOLE], data, key)
+            self.on_progress(Progress(WHOLE, "Trying short tests on held-out models"))
+            short_tests = try_short_tests(scale)
+        return Build(name, policy, key, subsets, scale, votes, self.structure, short_tests)
 
 
 def _with_bank(scale: Scale, subset: Subset, data: Responses, key: Key | None) -> Scale:
@@ -178,18 +217,6 @@ def _with_bank(scale: Scale, subset: Subset, data: Responses, key: Key | None) -
     whole = data.take_items(~data.items.isin(unused) | data.items.isin(scale.controls))
     bank = Bank.of(whole)
     return replace(scale, bank=bank, key=key and key.only(bank.items)) if bank else scale
-
-
-def _structure(
-    data: Responses, excluded: set[ItemId], key: Key | None, by: str | None, policy: Policy
-) -> Structure | None:
-    used = ~data.items.isin(excluded) & (data.answers_per_item >= policy.needed_answers)
-    try:
-        return explore(data.take_items(used), key, min_ratio=policy.min_eigenvalue_ratio)
-    except Unexplorable:
-        if by == "factor" and used.sum() >= policy.min_items:
-            raise
-        return None
 
 
 def _median_weakest(scale: Scale, crowd: Responses) -> float | None:
@@ -205,7 +232,7 @@ def _votes(answers: Answers) -> VoteCounts:
     return votes
 
 
-def _assemble(
+def _scale(
     name: str,
     population: str,
     subsets: dict[str, Subset],

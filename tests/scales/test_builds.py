@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from celery import current_app
 from numpy.testing import assert_allclose
 
 import scalewright
@@ -10,15 +11,17 @@ from annotations.actions.keys import key_by_crowd
 from annotations.actions.responses import upload_responses
 from annotations.analysis.tally import Tally
 from annotations.models import Job
-from scales.actions.builds import start_build
+from scales.actions.builds import rebuild, start_build
 from scales.models import Build
 from scales.snapshots import Snapshot
-from scales.tasks import run_build
+from scales.tasks import run_build, run_part
 from scalewright import InputError
+from scalewright.irt.building import Plan
 from tests.support import (
     DISCARDED,
     LABELS,
     at_once,
+    carried_out,
     crowd,
     file,
     import_items,
@@ -157,3 +160,26 @@ def test_a_double_click_queues_one_build(draft, researcher):
     upload_responses(draft, file("id,q0,q1\np,e,n\n"), actor=researcher)
     builds = at_once(lambda: start_build(draft, by_label=True, actor=researcher))
     assert set(builds) == {Build.objects.get()}
+
+
+def test_other_workers_take_some_of_a_builds_sets(build, admin, monkeypatch):
+    again, taken = rebuild(build, actor=admin), []
+
+    def before_each_set(plan, name):
+        if not taken:
+            taken.append(again.parts.get(name="neutral").job)
+            run_part(taken[0].pk)
+        taken.append(name)
+        return prune(plan, name)
+
+    prune = Plan.prune
+    monkeypatch.setattr(Plan, "prune", before_each_set)
+    assert carried_out(again).result == build.result
+    assert taken[1:] == ["neutral", "contradiction", "entailment"]
+    assert not again.parts.exists()
+
+
+def test_no_build_shares_a_queue_with_payments():
+    route = current_app.amqp.router.route
+    tasks = "scales.tasks.run_build", "annotations.tasks.sync"
+    assert [route({}, task)["queue"].name for task in tasks] == ["builds", "errands"]
