@@ -1,31 +1,53 @@
-"""The Celery app: `celery -A scalewright_site.celery worker`."""
+"""The Celery app, and the two kinds of process that run it.
+
+A worker fits models. The scheduler does all that someone may be waiting on to be paid or let in,
+from a queue of its own, so no build can hold that up.
+"""
 
 import os
 import sys
 import threading
-from typing import Any
+from typing import Literal, TypeAlias
 
 from celery import Celery
-from celery.signals import worker_ready
+from celery.signals import setup_logging, worker_ready
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "scalewright_site.settings")
 
-TETHERED = "SCALEWRIGHT_WORKER_TETHERED"
+Role: TypeAlias = Literal["worker", "scheduler"]
+
+QUEUES: dict[Role, str] = {"worker": "builds", "scheduler": "errands"}
+TETHERED = "SCALEWRIGHT_TETHERED"
+NICENESS = 5
 
 app = Celery("scalewright")
 app.config_from_object("django.conf:settings", namespace="CELERY")
+app.conf.task_default_queue = QUEUES["worker"]
+app.conf.task_routes = {"annotations.*": {"queue": QUEUES["scheduler"]}}
 app.autodiscover_tasks()
 app.set_default()  # `current_app` is per thread, and requests run in threads
+setup_logging.connect(lambda **_: None, weak=False)  # or Celery would replace Django's handlers
 
 
-@worker_ready.connect
-def keep_jobs_moving(**_: Any) -> None:
-    from annotations.actions import channels, jobs
-
-    for chore in (jobs.resend_lost_jobs, channels.tend):
-        jobs.repeat(chore, jobs.HEARTBEAT)
+def work(role: Role, threads: int) -> None:
+    """Take jobs until this process is stopped."""
     if os.environ.get(TETHERED):
         threading.Thread(target=_exit_with_server, daemon=True).start()
+    worker_ready.connect(lambda **_: _once_ready(role), weak=False)
+    options = ["--pool", "threads", "--concurrency", str(threads), "--queues", QUEUES[role]]
+    alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
+    app.worker_main(["--quiet", "worker", *options, *alone])
+
+
+def _once_ready(role: Role) -> None:
+    from annotations.actions import channels, jobs
+    from scalewright_site.health import pulse
+
+    jobs.repeat(lambda: pulse(role), jobs.HEARTBEAT)
+    if role == "worker" and sys.platform != "win32":
+        os.nice(NICENESS)  # on a shared machine, annotators come first
+    for chore in (jobs.resend_lost_jobs, channels.tend) if role == "scheduler" else ():
+        jobs.repeat(chore, jobs.HEARTBEAT)
 
 
 def _exit_with_server() -> None:

@@ -1,13 +1,17 @@
-"""The folder that holds a site's database, queue, published files and secret key."""
+"""Where a site lives: its folder, its published files, its address and its secret key."""
 
 import os
+import re
 import secrets
 from contextlib import suppress
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import Any
+from urllib.parse import urlsplit
 
 from platformdirs import user_data_path
+
+from scalewright import InputError
 
 
 def default_home() -> Path:
@@ -30,6 +34,13 @@ def file_storage(bucket: str) -> dict[str, Any]:
     patience = Config(connect_timeout=3, read_timeout=10, retries={"total_max_attempts": 2})
     options = {"bucket_name": bucket, "client_config": patience}
     return {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": options}
+
+
+def site_address(url: str) -> tuple[str, list[str]]:
+    """The site's address without a final slash, and its host name if it has one."""
+    if url and not re.fullmatch(r"https?://[^/?#@\s]+/?", url):
+        raise InputError(f"SCALEWRIGHT_URL must be like https://scales.example.org, not '{url}'.")
+    return url.rstrip("/"), [host] if (host := urlsplit(url).hostname) else []
 
 
 def secret_key(home: Path) -> str:

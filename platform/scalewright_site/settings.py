@@ -7,7 +7,7 @@ from typing import Any
 import django_stubs_ext
 import environ
 
-from scalewright_site.home import file_storage, open_home, secret_key
+from scalewright_site.home import file_storage, open_home, secret_key, site_address
 
 django_stubs_ext.monkeypatch()  # lets Django's classes take type parameters
 
@@ -20,7 +20,20 @@ _ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent.par
 
 SECRET_KEY = env.str("SCALEWRIGHT_SECRET_KEY", "") or secret_key(HOME)
 DEBUG = env.bool("SCALEWRIGHT_DEBUG", False)
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("SCALEWRIGHT_HOSTS", default=[])]
+SITE_URL, _host = site_address(env.str("SCALEWRIGHT_URL", ""))
+ALLOWED_HOSTS = [
+    "localhost",
+    "127.0.0.1",
+    "[::1]",
+    *_host,
+    *env.list("SCALEWRIGHT_HOSTS", default=[]),
+]
+CSRF_TRUSTED_ORIGINS = [SITE_URL] if SITE_URL else []
+
+SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SITE_URL.startswith("https:")
+SECURE_REDIRECT_EXEMPT = ["^healthz"]  # a container asks itself, without the proxy
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 * SECURE_SSL_REDIRECT
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
 INSTALLED_APPS = [
     "django.contrib.auth",
@@ -36,6 +49,8 @@ INSTALLED_APPS = [
     "scalewright_site",
 ]
 MIDDLEWARE = [
+    "scalewright_site.middleware.request_log",
+    "scalewright_site.middleware.content_security_policy",
     "django.middleware.security.SecurityMiddleware",
     "django.middleware.common.CommonMiddleware",
     "scalewright_site.middleware.straight_to_annotators",
@@ -82,6 +97,12 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 CELERY_BROKER_URL = env.str("REDIS_URL", "") or f"sqla+sqlite:///{HOME / 'queue.sqlite3'}"
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+if env.str("REDIS_URL", ""):
+    CELERY_BROKER_TRANSPORT_OPTIONS = {
+        "socket_connect_timeout": 2,
+        "socket_timeout": 5,
+        "max_retries": 0,
+    }
 # Job rows hold results and are sent again if lost, so a request never waits on the broker.
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False
@@ -95,6 +116,12 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL = "sign-in"
 LOGIN_REDIRECT_URL = LOGOUT_REDIRECT_URL = "home"
+
+# A mailed link must not take its host from a request, which a stranger could have sent.
+SENDS_MAIL = bool(SITE_URL and env.str("EMAIL_URL", ""))
+vars().update(env.email_url("EMAIL_URL") if SENDS_MAIL else {})
+DEFAULT_FROM_EMAIL = env.str("SCALEWRIGHT_MAIL_FROM", "") or f"scalewright@{''.join(_host)}"
+EMAIL_TIMEOUT = 15
 
 MEDIA_ROOT = HOME / "files"
 MAX_UPLOAD_BYTES = 50_000_000
@@ -113,13 +140,18 @@ PROLIFIC_API = env.str("SCALEWRIGHT_PROLIFIC_API", "https://api.prolific.com/api
 
 TIME_ZONE = "UTC"
 USE_I18N = False
+_STRUCTURED = env.str("SCALEWRIGHT_LOG", "") == "json"
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "handlers": {"console": {"class": "logging.StreamHandler"}},
+    "formatters": {"ours": {"class": f"scalewright_site.logs.{'Json' if _STRUCTURED else 'Text'}"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "ours"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {
-        # Warnings about 404s would put annotators' private links in the log.
+        **{
+            name: {"level": "INFO" if _STRUCTURED else "WARNING"}
+            for name in ("scalewright_site", "annotations")
+        },
         "django.request": {"level": "ERROR"},
         "urllib3": {"level": "ERROR"},  # a failed call to Prolific is shown on its page
         "waitress.queue": {"level": "ERROR"},

@@ -1,10 +1,9 @@
 from django.contrib.auth.decorators import login_not_required
-from django.db import connection
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import include, path
 
-from scalewright_site import api
+from scalewright_site import api, health
 
 
 @login_not_required
@@ -14,17 +13,11 @@ def home(request: HttpRequest) -> HttpResponse:
     return render(request, "home.html")
 
 
-@login_not_required
-def health(request: HttpRequest) -> HttpResponse:
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT 1")
-    return HttpResponse("ok", content_type="text/plain")
-
-
 urlpatterns = [
     path("", include("annotations.urls")),
     path("", home, name="home"),
-    path("healthz", health, name="health"),
+    path("healthz", health.web, name="health"),
+    path("healthz/all", health.everything, name="whole-health"),
     path("api/", api.urls),
     path("", include("scales.urls")),
 ]

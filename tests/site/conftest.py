@@ -85,5 +85,13 @@ def new_page():
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=quiet)
-        yield browser.new_page  # each has its own cookies
+        said = []
+
+        def new_page(**options):  # each has its own cookies
+            page = browser.new_page(**options)
+            page.on("console", lambda message: said.append(message.text))
+            return page
+
+        yield new_page
         browser.close()
+    assert [text for text in said if "Content Security Policy" in text] == []

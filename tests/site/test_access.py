@@ -1,5 +1,7 @@
 """Every page and every API route, as every role and as a stranger."""
 
+import json
+
 import pytest
 from django.core.management import call_command
 from django.db import connection, transaction
@@ -26,6 +28,7 @@ ENTRANT = ("entrant",)
 # With a public key and a listed system.
 PAGES = {
     ANYONE: "home health sign-in sign-in-link join annotate scales scale score families "
+    "whole-health forgotten "
     "enter board sign-up download-scale download-items parameters system system-answers",
     ACCOUNTS: "password sign-out tokens revoke-token systems work",
     ENTRANT: "edit-system delete-system give-back",
@@ -34,6 +37,7 @@ PAGES = {
     "remove-upload dashboard copy-study delete-study pause-study preview items item preview-items "
     "sample correct-gold key-by-crowd annotators annotator erase export study-file history "
     "build build-progress build-report build-scale build-item rebuild compare forecast recruit "
+    "textcat textcat-profile "
     "channel new-channel edit-channel move-channel personal-links decide-pay make-payout payout",
     OWNERS: "collaborators blocks diversity diversity-report delete-diversity",
     ADMINS: "people review publish decline retire",
@@ -49,6 +53,7 @@ ROUTES = {
     "draw_sample set_labels correct_gold key_by_crowd get_dashboard list_annotators decide erase "
     "upload_responses list_uploads remove_upload export list_builds start_build get_build "
     "list_built_items get_report get_built_scale compare_builds rebuild start_forecast "
+    "list_writing accept_writing start_tuning list_tunings score_textcat "
     "list_forecasts list_channels create_channel get_channel edit_channel move_channel "
     "make_personal_links list_assignments decide_pay add_bonus get_ledger make_payout get_payout",
     OWNERS: "add_collaborator remove_collaborator set_blocked get_comparison get_comparison_report "
@@ -135,7 +140,13 @@ def values(build, study, users, is_hidden):
         job=Job.objects.create(),
         result=OUTCOME.dump_json(nothing).decode(),
     )
+    none = dict.fromkeys(["texts", "answered", "right", "precision", "recall", "f05"], 0)
+    none |= {"accuracy": 0, "calibration_error": 0, "languages": {}}
+    tuned = {"profile": {}, "target_precision": None, "tuned_texts": 0, "notes": []}
+    result = json.dumps(tuned | {"before": none, "after": none})
+    tuning = study.tunings.create(job=Job.objects.create(), per_language=False, result=result)
     return {
+        "tuning_id": tuning.pk,
         "comparison_id": comparison.pk,
         **{"study_id": study.pk, "build_id": build.pk, "other_id": build.pk, "scale_id": scale.pk},
         **{"system_id": system.pk, "item_id": study.items.first().pk, "person_id": person.pk},
@@ -152,7 +163,7 @@ def undone(send, *arguments, **more):
     with transaction.atomic():
         response = send(*arguments, **more)
         transaction.set_rollback(True)
-    assert response.status_code < 500
+    assert response.status_code < 500 or response.status_code == 503  # as no worker runs
     assert response.status_code != 422, response.text
     sent_away = response.get("Location", "").startswith("/sign-in/?next=")
     return not sent_away and response.status_code not in (401, 403, 404)

@@ -57,7 +57,7 @@ def button(page, name):
 
 
 def press(page, keys):
-    page.wait_for_function("performance.now() > 200")  # shortcuts wait for a key to stop bouncing
+    page.wait_for_timeout(200)  # shortcuts wait for a key to stop bouncing
     for key in keys.split():
         page.keyboard.press(key.replace("→", "ArrowRight").replace("↓", "ArrowDown"))
 

@@ -8,7 +8,19 @@ from typing import Annotated
 import typer
 
 from scalewright import InputError, __version__
-from scalewright_site.cli import build, export, forecast, importing, score, short_form, site
+from scalewright_site.cli import (
+    baseline,
+    build,
+    deploy,
+    diversity,
+    export,
+    forecast,
+    importing,
+    language,
+    score,
+    short_form,
+    site,
+)
 
 app = typer.Typer(
     help="Measure language systems against people.",
@@ -20,9 +32,13 @@ app = typer.Typer(
 for command in (
     *(site.demo, site.serve, site.invite),
     *(forecast.forecast, build.build, score.score, short_form.short_form, export.export),
+    diversity.diversity,
+    *(deploy.web, deploy.worker, deploy.scheduler, deploy.backup, deploy.restore),
 ):
     app.command()(command)
 app.command("import")(importing.import_file)
+app.add_typer(language.app, name="language")
+app.add_typer(baseline.app, name="baseline")
 
 
 def _show_version(asked: bool) -> None:
@@ -33,12 +49,14 @@ def _show_version(asked: bool) -> None:
 
 @app.callback()
 def _options(
+    context: typer.Context,
     version: Annotated[
         bool, typer.Option("--version", help="Show the version.", callback=_show_version)
     ] = False,
 ) -> None:
     # The engine's matrices are small, and BLAS threads cost more to wake than they save.
-    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    if context.invoked_subcommand != "baseline":
+        os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 
 def main() -> None:

@@ -32,7 +32,7 @@ def demo(host: Host = LOOPBACK, port: Port = 8000) -> None:
 
 
 def serve(host: Host = LOOPBACK, port: Port = 8000) -> None:
-    """Run the site and a worker."""
+    """Run the site, with its worker and scheduler."""
     from scalewright_site.serving import running_site
 
     with running_site(host, port) as site:
@@ -46,7 +46,9 @@ def serve(host: Host = LOOPBACK, port: Port = 8000) -> None:
 def invite(
     username: Annotated[str, Argument(help="A new or an existing account.")],
     role: Annotated[Role | None, Option(help="Default for a new account: researcher.")] = None,
-    url: Annotated[str, Option(help="Where the site is.")] = f"http://{LOOPBACK}:8000",
+    url: Annotated[
+        str, Option(help="Where the site is.", envvar="SCALEWRIGHT_URL")
+    ] = f"http://{LOOPBACK}:8000",
 ) -> None:
     """Print a one-time sign-in link, creating the account if need be."""
     from scalewright_site.serving import prepare_database

@@ -1,0 +1,72 @@
+"""The commands of a deployed site: its three processes, and backups."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from scalewright import InputError
+from scalewright_site.cli.site import LOOPBACK, Host, Port
+
+if TYPE_CHECKING:
+    from scalewright_site.celery import Role
+
+Threads = Annotated[int, Option(min=1, max=64, help="How many jobs to run at once.")]
+
+
+def _start() -> None:
+    if os.environ.get("DATABASE_URL") and not os.environ.get("SCALEWRIGHT_SECRET_KEY"):
+        raise InputError("Set SCALEWRIGHT_SECRET_KEY, to the same long secret in every process.")
+    os.environ.setdefault("SCALEWRIGHT_LOG", "json")
+    from scalewright_site.serving import prepare_database
+
+    prepare_database()
+
+
+def web(host: Host = LOOPBACK, port: Port = 8000) -> None:
+    """Run the site alone, beside a worker and a scheduler."""
+    from scalewright_site.serving import listen, web_server
+
+    listener, _ = listen(host, port)
+    _start()
+    web_server(listener).run()
+
+
+def _work(role: "Role", threads: int) -> None:
+    from scalewright_site.celery import TETHERED, work
+
+    if not os.environ.get(TETHERED):  # `serve` has seen to all that
+        _start()
+    work(role, threads)
+
+
+def worker(threads: Threads = 2) -> None:
+    """Run builds and other long jobs. Start as many as you like."""
+    _work("worker", threads)
+
+
+def scheduler(threads: Threads = 4) -> None:
+    """Approve overdue work, keep up with Prolific, send mail, and resend lost jobs."""
+    _work("scheduler", threads)
+
+
+def backup(file: Annotated[Path, Argument(help="The zip file to write.", dir_okay=False)]) -> None:
+    """Save the whole site in one file, while it runs."""
+    from scalewright_site.serving import set_up
+
+    set_up()
+    from scalewright_site.backups import back_up
+
+    print(f"Saved {back_up(file)} in {file}. It holds everyone's data, so keep it private.")
+
+
+def restore(file: Annotated[Path, Argument(help="What `backup` wrote.")]) -> None:
+    """Fill an empty site from a backup, on either database."""
+    from scalewright_site.serving import set_up
+
+    set_up()
+    from scalewright_site import backups
+
+    manifest = backups.restore(file)
+    print(f"Restored {manifest}, as of {manifest.created_at}.")
