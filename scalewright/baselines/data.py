@@ -14,6 +14,7 @@ from scalewright.formats.clue import Example, Task
 from scalewright.formats.clue.records import distinct_ids, faults_at, label_in
 from scalewright.formats.items import guess_columns
 from scalewright.formats.tables import Table, read_table, table_in
+from scalewright.tasks.key import plain
 from scalewright.tasks.kinds import KINDS
 
 TASKS = clue.TASKS | {
@@ -49,7 +50,9 @@ def read_task(task: str, path: Path, *, gold: bool = True) -> list[Example]:
     examples = []
     for id, (place, _, premise, hypothesis, label) in zip(ids, rows, strict=True):
         with faults_at(place):
-            known = label_in(TASKS[task], label or "") if gold else None
+            if not (premise and hypothesis):
+                raise InputError("the premise or the hypothesis is blank")
+            known = label_in(TASKS[task], plain(label or "")) if gold else None
         examples.append(Example(place, id, {"premise": premise, "hypothesis": hypothesis}, known))
     return examples
 

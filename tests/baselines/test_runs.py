@@ -186,7 +186,7 @@ def test_snli_is_read_in_pieces_that_keep_ids_and_places(tmp_path, monkeypatch):
     monkeypatch.setattr(data, "LINES_AT_ONCE", 2)
     rows = [
         {"pairID": f"p{n}", "sentence1": "A.", "sentence2": "B.", "gold_label": label}
-        for n, label in enumerate(["neutral", "-", "Entailment", "maybe"])
+        for n, label in enumerate(["neutral", "-", "Entailment.", "maybe"])
     ]
     file = tmp_path / "snli_1.0_train.jsonl"
     file.write_text("\n".join(map(json.dumps, rows[:3])))
@@ -194,6 +194,9 @@ def test_snli_is_read_in_pieces_that_keep_ids_and_places(tmp_path, monkeypatch):
     assert found == [("p0", "neutral"), ("p1", None), ("p2", "entailment")]
     file.write_text("\n".join(map(json.dumps, rows)))
     with pytest.raises(InputError, match="row 4: the label 'maybe'"):
+        read_task("snli", file)
+    file.write_text(json.dumps(rows[0] | {"sentence2": " "}))
+    with pytest.raises(InputError, match="row 1: the premise or the hypothesis is blank"):
         read_task("snli", file)
 
 
