@@ -116,7 +116,7 @@ function selecting(box) {
   for (const button of types) {
     button.onclick = () => {
       const [start, end] = chosen();
-      keep([...marked.filter(([s, e]) => s !== start || e !== end), [start, end, button.dataset.type]]);
+      keep([...marked.filter(([s, e, type]) => s !== start || e !== end || type !== button.dataset.type), [start, end, button.dataset.type]]);
     };
   }
   $("[data-clear]").onclick = () => keep(marked);
@@ -145,6 +145,7 @@ function filling(form) {
     option.onclick = () => {
       current.value = option.value;
       settle(current);
+      $("[data-blanks] .choices button").focus({ preventScroll: true }); // so that Enter sends
       current.scrollIntoView({ block: "nearest" });
     };
   }

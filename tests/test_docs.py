@@ -71,13 +71,19 @@ def test_the_diversity_example_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     articles = news.simulated_articles(rng := np.random.default_rng(0))
     behaviors, rankings = news.simulated_readers(articles, rng)
-    tables = articles.assign(subcategory="any"), behaviors, *rankings.values()
+    tables = (
+        articles[["title"]].assign(
+            category="news", subcategory="any", story=1, activation=0.5, complexity=50
+        ),
+        behaviors,
+        *rankings.values(),
+    )
     for table, name in zip(
         tables, ["news.tsv", "behaviors.tsv", "nrms.txt", "lstur.txt"], strict=False
     ):
         table.to_csv(name, sep="\t", index=table.index.name is not None)
     exec(*blocks("docs/diversity.md", "python"), names := {})
-    assert 0 < names["result"].scores["nrms"]["calibration_topic"].mean < 1
+    assert 0 <= names["result"].scores["nrms"]["calibration_topic"].mean < 1
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

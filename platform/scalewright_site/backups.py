@@ -18,7 +18,6 @@ from django.apps.registry import Apps
 from django.conf import settings
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
-from django.core.management.color import no_style
 from django.db import connection, models, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
@@ -46,6 +45,7 @@ class Manifest(BaseModel):
     created_at: str
     migrations: list[tuple[str, str]]
     rows: dict[str, int] = {}
+    last_ids: dict[str, int] = {}  # given out so far, even to rows that are gone
     files: list[str] = []
     key_check: str
     secret_key: str  # blank if it came from the environment, and is kept elsewhere
@@ -111,6 +111,8 @@ def _write(
             with archive.open(f"tables/{table}.jsonl", "w", force_zip64=True) as file:
                 file.write(_line([field.column for field in fields]))
                 manifest.rows[table] = 0
+                if isinstance(model._meta.pk, models.AutoField):
+                    manifest.last_ids[table] = _last_id(table)
                 for batch in _batches(rows, ROWS_AT_ONCE.get(table, 20)):
                     file.write(_line(batch))
                     manifest.rows[table] += len(batch)
@@ -123,6 +125,28 @@ def _write(
         with default_storage.open(name) as stored:
             archive.writestr(f"files/{name}", stored.read())
     archive.writestr("manifest.json", manifest.model_dump_json(indent=1))
+
+
+def _last_id(table: str) -> int:
+    with connection.cursor() as cursor:
+        if connection.vendor == "sqlite":
+            cursor.execute("SELECT MAX(seq) FROM sqlite_sequence WHERE name = %s", [table])
+        else:
+            cursor.execute(
+                "SELECT pg_sequence_last_value(pg_get_serial_sequence(%s, 'id'))", [table]
+            )
+        return cursor.fetchone()[0] or 0
+
+
+def _carry_on_from(last_id: int, table: str) -> None:
+    """So that an erased person's pseudonym is not given out again."""
+    with connection.cursor() as cursor:
+        if connection.vendor == "sqlite":
+            cursor.execute("DELETE FROM sqlite_sequence WHERE name = %s", [table])
+            cursor.execute("INSERT INTO sqlite_sequence VALUES (%s, %s)", [table, last_id])
+        else:
+            query = "SELECT setval(pg_get_serial_sequence(%s, 'id'), %s, false)"
+            cursor.execute(query, [table, last_id + 1])
 
 
 def _batches(query: models.QuerySet[Any, Any], size: int) -> Iterator[list[Any]]:
@@ -181,8 +205,8 @@ def _restore(archive: zipfile.ZipFile, manifest: Manifest) -> None:
             cursor.execute(f"DELETE FROM {connection.ops.quote_name(table)}")
             with archive.open(f"tables/{table}.jsonl") as file:
                 _load(model, map(json.loads, io.BufferedReader(file)))  # type: ignore[type-var]
-        for statement in connection.ops.sequence_reset_sql(no_style(), list(tables.values())):
-            cursor.execute(statement)
+        for table in tables.keys() & manifest.last_ids.keys():
+            _carry_on_from(manifest.last_ids[table], table)
     if is_own_key:
         (settings.HOME / "secret_key").write_text(key)
 

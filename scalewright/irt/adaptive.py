@@ -21,7 +21,7 @@ from scalewright.irt.constraints import Constraints
 from scalewright.irt.curves import SLOPE, Curves, Grid
 from scalewright.irt.estimation import estimate
 from scalewright.irt.holdout import HeldOut, held_out
-from scalewright.irt.inputs import as_responses
+from scalewright.irt.inputs import as_answers, as_responses
 from scalewright.irt.priors import FOR_BENCHMARKS
 from scalewright.irt.responses import Floats, Ints, ItemId, Mask, Responses
 from scalewright.irt.scale import Scale
@@ -131,7 +131,9 @@ def adaptive_test(
             kind = type(given).__name__
             raise InputError(f"The answering function gave a {kind} for '{item}', not one answer.")
         cell = pd.DataFrame([[given]], ["the answering function"], [item], dtype=object)
-        return float(as_responses(cell, scale.key).to_frame().to_numpy().item())
+        is_text = scale.key and scale.key.form and isinstance(given, str)  # as "1" may be
+        said = as_answers(cell, scale.key, coded=False) if is_text else cell
+        return float(as_responses(said, scale.key).to_frame().to_numpy().item())
 
     log: list[tuple[Any, ...]] = []
     reached = True

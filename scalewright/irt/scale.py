@@ -1,7 +1,7 @@
 """A scale: calibrated items, in one or more subscales that are always scored together."""
 
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -230,7 +230,11 @@ class Scale:
         def tally(items: Mask) -> tuple[Floats, Floats]:
             return data.right @ items.astype(float), data.sum_over_answered(items.astype(float))
 
-        for label in {key.gold[str(item)] for item in ids}:
+        for label, uses in Counter(key.gold[str(item)] for item in ids).items():
+            if key.form and uses <= max(1, len(ids) / 10):
+                continue  # nobody would always give an answer that fits so few items
+            # The note is shown on a hidden key too, whose only public answers are its labels.
+            shown = "one and the same" if key.form else label
             (hits, asked), (other_hits, others) = tally(gold == label), tally(gold != label)
             constant = (hits > 0) & (hits >= (1 - slack) * asked) & (other_hits <= slack * others)
             unchecked = (asked > 0) & (others == 0)
@@ -238,11 +242,11 @@ class Scale:
                 found[name][constant] = bottom[name]
                 found[name][unchecked] = np.nan if name in ESTIMATES else False
             found["note"][constant] = (
-                f"Right only where the gold label is {label}, as a system that always says so "
-                "would be. Placed at the bottom."
+                f"Right only where the gold label is {shown}, as a system that always says "
+                "so would be. Placed at the bottom."
             )
             found["note"][unchecked] = (
-                f"Only items whose gold label is {label} were answered, so no score."
+                f"Only items whose gold label is {shown} were answered, so no score."
             )
 
     def renamed(self, names: Mapping[ItemId, str]) -> "Scale":

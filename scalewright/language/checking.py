@@ -15,10 +15,14 @@ from scalewright.language.words import without_names
 # each other, so none is a mismatch for another.
 TWINS = ["bs hr sr", "id ms", "nb nn"]
 RELATIVES = [*TWINS, "af nl", "cs sk", "da nb nn", "st tn", "xh zu"]
+OTHER_SCRIPTS = "ar be bg bn el fa gu he hi hy ja ka kk ko mk mn mr pa ru sr ta te th uk ur zh"
 
 MATCH = 0.9  # the least probability of the expected language
 MISMATCH = 1e-3  # the most
 REAL = 0.9  # the least probability that the other language is not noise
+# Hindi or Russian in Latin letters is nearest to some other language, but fits it worse than that
+# language's own texts do, whose usual fit is 1.
+NOT_ROMANISED = 0.95
 MATCH_WORDS, MISMATCH_WORDS = 2.5, 3.5
 
 
@@ -53,6 +57,7 @@ class _Check:
             np.isin(self.codes, [code, *" ".join(g for g in groups if code in g.split()).split()])
             for groups in (TWINS, RELATIVES)
         )
+        self.in_latin = ~np.isin(self.codes, OTHER_SCRIPTS.split())
         # Someone asked to write in a language usually does: even odds against all the rest.
         self.priors = np.where(self.twins, len(self.codes), 1).astype(np.float32)
 
@@ -77,6 +82,8 @@ class _Check:
         match = (chances[:, self.twins].sum(axis=1) * real >= MATCH) & self.relatives[found.best]
         other = calibration.plausible(fits.max(axis=1), costs.evidence) >= REAL
         other &= chances[:, self.relatives].sum(axis=1) <= MISMATCH
+        if not self.in_latin[self.twins].all():
+            other &= ~self.in_latin[found.best] | (fits.max(axis=1) >= NOT_ROMANISED)
         unknown_script = fits.max(axis=1) == 0
         return (
             np.where(unknown_script, "", self.codes[found.best]),

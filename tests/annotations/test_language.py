@@ -73,6 +73,16 @@ def test_a_short_or_copied_text_is_sent_back_without_counting(study, client, tex
     assert "<b>" not in page.text
 
 
+def test_ones_own_language_in_latin_letters_is_no_mismatch(researcher, client):
+    study = small_study(researcher, language="ru", asks_writing=True)
+    romanised = (
+        "Mne ochen nravitsya park vozle moego doma. Tam vsegda tikho, i ya chasto gulyayu tam."
+    )
+    write(client, native := entering.join(study), romanised)
+    write(client, other := entering.join(study), ENGLISH)
+    assert (native.writing_check, other.writing_check) == ("due", "failed")
+
+
 def test_a_script_that_has_no_model_screens_out(study, client):
     write(client, person := entering.join(study), "ሰላም ዓለም እንዴት ነህ ዛሬ ጥሩ ቀን ነው እኔ ደህና ነኝ አመሰግናለሁ")
     assert (person.state, person.detail) == ("screened_out", "wrote in an unknown script")

@@ -8,6 +8,7 @@ import scalewright
 from scalewright import InputError
 from scalewright.irt.inputs import as_responses
 from scalewright.irt.likelihood import abilities
+from scalewright.tasks.key import Key
 from tests.support import LABELS, brute_force, crowd, labelled_crowd
 
 ANSWERS = crowd(800, 16)[0]
@@ -133,3 +134,15 @@ def test_one_label_gains_nothing_on_a_lopsided_scale():
 def test_a_scale_of_one_label_says_that_it_can_be_gamed():
     scale = scalewright.build(ANSWERS, key=dict.fromkeys(range(16), "yes")).scale
     assert "always giving it scores full marks" in scale.notes[0]
+
+
+def test_a_scale_of_excerpts_tells_no_gold_answer_and_reads_numbers_as_text():
+    right = pd.DataFrame(crowd(400, 12)[0]).add_prefix("q")
+    key = Key({item: f"secret {item}" for item in right}, [], answers="excerpt")
+    scale = scalewright.build(right, key=key).scale
+    once, never = (pd.Series("no", right.columns) for _ in range(2))
+    once["q0"] = "secret q0"
+    scores = scale.score(pd.DataFrame([once, never]))
+    assert scores["theta"][0] > scores["theta"][1]
+    assert "secret" not in " ".join(scores["note"])
+    assert scale.adaptive_test(lambda item: "1").score["theta"] < 0

@@ -109,7 +109,7 @@ class BoardRecruiter(Recruiter[Board]):
         ]
         if board.study.screens:
             pay = board.in_words(board.screen_out_reward) if board.screen_out_reward else "nothing"
-            terms.append(f"If you do not pass the qualifying items, it pays {pay}.")
+            terms.append(f"If you do not qualify, it pays {pay}.")
         return terms
 
     def admitted(self, participant: Participant, arrival: Arrival) -> None:

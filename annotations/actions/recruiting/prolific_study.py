@@ -63,7 +63,7 @@ def _completion_codes(channel: Prolific) -> list[dict[str, Any]]:
         return {"action": "REQUEST_RETURN", "return_reason": reason}
 
     review = {"action": "MANUALLY_REVIEW"}
-    screened_out = "SCREENED_OUT", sent_back("The qualifying items showed that this is no match.")
+    screened_out = "SCREENED_OUT", sent_back("The first questions showed that this is no match.")
     if slots := channel.screen_out_slots:
         pay = {"fixed_screen_out_reward": cents(channel.screen_out_reward), "slots": slots}
         screened_out = "FIXED_SCREENOUT", {"action": "FIXED_SCREEN_OUT_PAYMENT", **pay}
