@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 
@@ -12,16 +13,26 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from scalewright.errors import InputError
-from scalewright.formats.files import require_cells
+from scalewright.formats.files import (
+    MAX_CELL_LENGTH,
+    require_cell,
+    require_shape,
+    require_short_lines,
+)
 
 SAMPLE_ROWS = 60
 _PLAIN_HEADER = re.compile(r'\s*"?\w+"?([\t;,|])(?:"?\w+"?\1){4}')
 
+# The default would take a long passage for a fault.
+csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_LENGTH))
 
-def split_cells(name: str, text: str) -> NDArray[Any]:
+
+def split_cells(name: str, text: str, *, keep_spaces: bool = False) -> NDArray[Any]:
     """One row of cells for each row of the text, blank ones too."""
     text = text.replace("\r\n", "\n").replace("\r", "\n")
-    sample = list(islice(filter(str.strip, io.StringIO(text)), SAMPLE_ROWS))
+    require_short_lines(name, text)
+    lines = (line[0] for line in re.finditer(r".+\n?", text))
+    sample = list(islice(filter(str.strip, lines), SAMPLE_ROWS))
     separator, quoting = "\t", _tab_quoting(text, sample)
     widths = _widths(sample, separator, quoting)
     # Texts of many lines mislead a count of rows, so a header of plain words has the last say.
@@ -37,17 +48,31 @@ def split_cells(name: str, text: str) -> NDArray[Any]:
 
     widths = widths or _widths(sample[:1], separator, quoting)
     width = max(widths, default=1) + 1  # a later row may end with a separator
-    require_cells(name, width * text.count("\n"))
+    require_shape(name, text.count("\n"), width - 1)
+    data = (separator * (width - 1) + "\n" + text).encode()  # this row sets the width
+    cells = _parsed(name, data, separator, quoting, skip_spaces=separator != "\t")
+    if keep_spaces and separator != "\t":
+        with suppress(InputError):  # a quotation mark after a space opens no cell this way
+            spaced = _parsed(name, data, separator, quoting, skip_spaces=False)
+            if spaced.shape == cells.shape:
+                strip = np.frompyfunc(str.strip, 1, 1)
+                return np.where(strip(spaced) == strip(cells), spaced, cells)
+    return cells
+
+
+def _parsed(
+    name: str, data: bytes, separator: str, quoting: Any, *, skip_spaces: bool
+) -> NDArray[Any]:
     try:
         frame = pd.read_csv(
-            io.StringIO(separator * (width - 1) + "\n" + text),  # this row sets the width
+            io.BytesIO(data),
             sep=separator,
             quoting=quoting,
             header=None,
             dtype=object,
             na_filter=False,
             skip_blank_lines=False,
-            skipinitialspace=separator != "\t",
+            skipinitialspace=skip_spaces,
         )
     except pd.errors.ParserError as error:
         if found := re.search(r"in line (\d+), saw", str(error)):
@@ -62,10 +87,13 @@ def split_cells(name: str, text: str) -> NDArray[Any]:
 
 def whole_lines(name: str, text: str) -> NDArray[Any]:
     """The cells of a table with one column, in which a comma separates nothing."""
-    rows = csv.reader(io.StringIO(text, newline=""), delimiter="\x1f", strict=True)
+    lines = (line[0] for line in re.finditer(r"[^\r\n]*(?:\r\n?|\n)|.+", text))
+    rows = csv.reader(lines, delimiter="\x1f", strict=True)
     try:
         return np.array([["".join(row)] for row in rows], dtype=object)
     except csv.Error as error:
+        if "limit" in str(error):
+            require_cell(f"{name}, line {rows.line_num}", MAX_CELL_LENGTH + 1)
         problem = (
             f"{name}, line {rows.line_num}: a quotation mark opens the text and does not end it"
         )

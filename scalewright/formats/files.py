@@ -15,7 +15,11 @@ if TYPE_CHECKING:
 Source: TypeAlias = str | os.PathLike[str] | IO[bytes]
 
 MAX_BYTES = 200_000_000
+MAX_LINES = 10_000_000
+MAX_COLUMNS = 250_000
 MAX_CELLS = 100_000_000
+MAX_CELL_LENGTH = 1_000_000
+MAX_LINE_LENGTH = 10_000_000
 
 
 def name_of(source: Source) -> str:
@@ -51,12 +55,30 @@ def require_size(name: str, size: int) -> None:
         raise InputError(f"{name} holds more than the limit of {MAX_BYTES // 10**6} MB.")
 
 
-def require_cells(name: str, cells: int) -> None:
-    if cells > MAX_CELLS:
-        raise InputError(f"{name} has more than the limit of {MAX_CELLS:,} cells.")
+def require_within(name: str, number: int, limit: int, what: str) -> None:
+    if number > limit:
+        raise InputError(f"{name} has more than the limit of {limit:,} {what}.")
+
+
+def require_shape(name: str, rows: int, columns: int) -> None:
+    require_within(name, columns, MAX_COLUMNS, "columns")
+    require_within(name, rows * columns, MAX_CELLS, "cells")
+
+
+def require_cell(place: str, length: int) -> None:
+    require_within(place, length, MAX_CELL_LENGTH, "characters in one cell")
+
+
+def require_short_lines(name: str, text: str) -> None:
+    """Leap from line end to line end, as far as the limit allows."""
+    at = 0
+    while len(text) - at > MAX_LINE_LENGTH:
+        if not (at := text.rfind("\n", at, at + MAX_LINE_LENGTH + 1) + 1):
+            require_within(name, len(text), MAX_LINE_LENGTH, "characters on one line")
 
 
 def decode(name: str, data: bytes) -> str:
+    require_within(name, max(data.count(b"\n"), data.count(b"\r")), MAX_LINES, "lines")
     cure = "Save it as UTF-8 (in Excel, 'CSV UTF-8')."
     try:
         text = data.decode("utf-8-sig")
@@ -79,7 +101,7 @@ def write_whole(path: str | os.PathLike[str], text: str) -> None:
     path = Path(path)
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     try:
-        draft.write_text(text, encoding="utf-8")
+        draft.write_text(text, encoding="utf-8", newline="")
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

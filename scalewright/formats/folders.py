@@ -5,6 +5,7 @@ import os
 import re
 import zipfile
 import zlib
+from collections.abc import Iterator
 from pathlib import Path, PurePath
 
 from scalewright.errors import InputError
@@ -55,6 +56,9 @@ class Folder:
             for path in self._files
             if name.fullmatch(path.name) and not any(p.startswith(".") for p in path.parts[1:])
         )
+
+    def contents(self) -> Iterator[bytes]:
+        return map(self.read, self._files)
 
     def read(self, path: PurePath) -> bytes:
         if isinstance(file := self._files[path], Path):

@@ -46,7 +46,10 @@ def item_table(source: Source) -> ItemTable:
     task = task_of(name, data)
     raw = items_in(task, name, data) if task else _any_table(name, data)
     header, cells = list(map(str.strip, raw.header)), np.frompyfunc(str.strip, 1, 1)(raw.cells)
-    return ItemTable(name, header, cells, raw.row_numbers, raw.cells, task)
+    # Spaces that the header has too are the file's padding, and no part of a text.
+    padding = [text[: len(text) - len(text.lstrip())] for text in raw.header]
+    verbatim = np.frompyfunc(str.removeprefix, 2, 1)(raw.cells, np.array(padding, dtype=object))
+    return ItemTable(name, header, cells, raw.row_numbers, verbatim, task)
 
 
 def _any_table(name: str, data: bytes) -> Table:

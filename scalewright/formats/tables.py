@@ -1,9 +1,7 @@
 """Read CSV, TSV, XLSX and JSON Lines as text cells, however people have saved them."""
 
-import io
 import json
 import re
-import zipfile
 from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,18 +10,21 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from python_calamine import CalamineError
 
 from scalewright.errors import InputError, is_storable, some_of
 from scalewright.formats.delimited import SAMPLE_ROWS, split_cells, whole_lines
 from scalewright.formats.files import (
+    MAX_CELL_LENGTH,
     Source,
     decode,
     name_of,
     read_bytes,
-    require_cells,
-    require_size,
+    require_cell,
+    require_shape,
 )
+from scalewright.formats.workbooks import WORKBOOKS, sheets
+from scalewright.formats.writing import as_written
+from scalewright.tasks.open_answers import MAX_DEPTH, is_too_deep
 
 Strip: TypeAlias = Callable[[str], str]
 
@@ -35,7 +36,12 @@ RESPONDENT = (
     *("model", "system", "subject_id", "subject", "id"),
 )
 ANSWER = ("answer", "response", "resp", "choice", "label")
-WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+_PLAIN_HEADING = re.compile(
+    r"(item|pair|question|task|system|model|article|impression)?(id)?|(gold|predicted)?label"
+    r"|gold|answer|text|sentence|prediction|correct|lang(uage)?"
+    r"|position|propensity|topic|category|ranks?"
+)
+_TITLES = 10  # lines at most
 _UNSTORABLE_ESCAPE = re.compile(r"\\u(0000|[dD])")
 
 
@@ -107,25 +113,32 @@ def table_in(
     name: str, data: bytes, lone_headings: Container[str] = (), strip: Strip = str.strip
 ) -> Table:
     suffix = name.lower().removesuffix(".gz")
-    if suffix.endswith(WORKBOOKS):
-        cells = _workbook_cells(name, data, lone_headings)
-    elif suffix.endswith((".jsonl", ".jsonlines", ".ndjson", ".json")):
+    if suffix.endswith((".jsonl", ".jsonlines", ".ndjson", ".json")):
         return _json_lines(name, decode(name, data), strip)
+    if suffix.endswith(WORKBOOKS):
+        for cells in sheets(name, data):  # passing over a cover or notes
+            if ((cells != "").sum(axis=1) > 1).sum() > 1 or _lone(cells, lone_headings) is not None:
+                break
+        else:
+            raise InputError(f"{name} has no sheet with a table on it.")
+    elif _has_one_column(text := decode(name, data), lone_headings):
+        cells = whole_lines(name, text)
     else:
-        text = decode(name, data)
-        first = re.match(r'\s*([\w" ]+)[\r\n]', text)
-        is_lone = first and heading(first[1]) in lone_headings
-        cells = whole_lines(name, text) if is_lone else split_cells(name, text)
+        cells = split_cells(name, text, keep_spaces=strip is not str.strip)
 
     # Most cells repeat, so each distinct one is stripped only once.
     codes, distinct = pd.factorize(cells.ravel())
-    stripped = np.array([*(strip(str(cell)) for cell in distinct), ""], dtype=object)
-    which = codes.reshape(cells.shape)
+    which, lengths = codes.reshape(cells.shape), [*map(len, distinct), 0]
+    if (longest := max(lengths)) > MAX_CELL_LENGTH:
+        row = (which == lengths.index(longest)).any(axis=1).argmax()
+        require_cell(f"{name}, row {row + 1}", longest)
+    texts = [strip(as_written(cell) if cell[:1] == "'" else cell) for cell in distinct]
+    stripped = np.array([*texts, ""], dtype=object)
     filled = (stripped != "")[which]
     rows = np.flatnonzero(filled.any(axis=1))
     if not len(rows):
         raise InputError(f"{name} is empty.")
-    rows = rows[_header_position(filled[rows[:SAMPLE_ROWS]]) :]
+    rows = rows[_header_position(stripped[which[rows[:SAMPLE_ROWS]]], lone_headings) :]
     cells = stripped[which[rows][:, filled[rows].any(axis=0)]]
     return Table(name, list(cells[0]), cells[1:], rows + 1)
 
@@ -137,37 +150,50 @@ def frame_table(frame: pd.DataFrame, name: str) -> Table:
     return Table(name, list(map(str, frame.columns)), cells, np.arange(len(frame) + 1))
 
 
-def _header_position(filled: NDArray[np.bool_]) -> int:
+def _has_one_column(text: str, lone_headings: Container[str]) -> bool:
+    """Its heading has a line to itself, above any line that could start another table."""
+    for line in text[:10_000].lstrip().splitlines()[:_TITLES]:
+        if re.fullmatch(r'[\w" ]+', line) and heading(line) in lone_headings:
+            return True
+        if re.search(r'["\t;|]|,(?! )', line):
+            break
+    return False
+
+
+def _lone(cells: NDArray[Any], lone_headings: Container[str]) -> int | None:
+    """The row of the heading, if these cells are one column under it."""
+    filled = cells != ""
+    for row in np.flatnonzero(filled.any(axis=1))[:_TITLES].tolist():
+        is_heading = heading(cells[row, filled[row].argmax()]) in lone_headings
+        if is_heading and filled[row:].any(axis=0).sum() == 1:
+            return int(row)
+    return None
+
+
+def _header_position(cells: NDArray[Any], lone_headings: Container[str]) -> int:
     """Skip titles, which fill fewer cells than the table's rows do."""
+    if (lone := _lone(cells, lone_headings)) is not None:
+        return lone
+    filled = cells != ""
     sizes = filled.sum(axis=1)
     last = filled.shape[1] - 1 - filled[:, ::-1].argmax(axis=1)
     # A header may leave the cell above the row names blank, as pandas and R do.
     blank_corner = ~filled[:, filled.any(axis=0).argmax()] & (last == last.max())
     usual = max(np.sort(sizes)[len(sizes) // 2], 2)
-    return int((sizes + blank_corner >= usual).argmax())
-
-
-def _workbook_cells(name: str, data: bytes, lone_headings: Container[str]) -> NDArray[Any]:
-    """Read the first sheet that holds a table, passing over a cover or notes."""
-    file = io.BytesIO(data)
-    try:
-        if zipfile.is_zipfile(file):
-            require_size(name, sum(part.file_size for part in zipfile.ZipFile(file).infolist()))
-        file.seek(0)
-        with pd.ExcelFile(file, engine="calamine") as book:
-            for sheet in book.sheet_names:
-                frame = pd.read_excel(book, sheet, header=None, dtype=str, na_filter=False)
-                is_lone = frame.shape[1] == 1 and heading(str(frame.iloc[0, 0])) in lone_headings
-                if is_lone or (frame.ne("").sum(axis=1) > 1).sum() > 1:
-                    return frame.to_numpy(dtype=object)
-    except (CalamineError, zipfile.BadZipFile) as error:
-        raise InputError(f"{name} is not a workbook that can be read: {error}.") from error
-    raise InputError(f"{name} has no sheet with a table on it.")
+    first = int((sizes + blank_corner >= usual).argmax())
+    # Above two columns, `Spring study, wave 2` is as wide as the header, which its names give away.
+    for row in range(first, min(len(cells), _TITLES) if usual <= 3 else 0):
+        names = {heading(cell) for cell in cells[row, filled[row]]} - {""}
+        if len(names) >= usual and all(map(_PLAIN_HEADING.fullmatch, names)):
+            return row
+    return first
 
 
 def parse_json(text: str, place: str) -> Any:
     try:
         content = json.loads(text)
+        if is_too_deep(content, text):
+            raise RecursionError
         if _UNSTORABLE_ESCAPE.search(text) and not is_storable(content):
             raise InputError(f"{place} has a NUL, or half of a character.")
     except json.JSONDecodeError as error:
@@ -175,8 +201,10 @@ def parse_json(text: str, place: str) -> Any:
         raise InputError(f"{place} is not JSON: it breaks off or goes wrong at {where}.") from error
     except InputError:
         raise
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{place} has JSON too deep, or a number too long, to read.") from error
+    except RecursionError as error:
+        raise InputError(f"{place} has JSON too deep: the limit is {MAX_DEPTH} levels.") from error
+    except ValueError as error:
+        raise InputError(f"{place} has a number too long to read.") from error
     return content
 
 
@@ -192,13 +220,17 @@ def json_records(name: str, text: str) -> Iterator[tuple[int, dict[str, Any]]]:
 
 def _json_lines(name: str, text: str, strip: Strip) -> Table:
     records, numbers = [], [0]
+    columns: dict[str, str] = {}
     for number, record in json_records(name, text):
-        records.append(dict(flattened(record, strip=strip)))
+        records.append(cells_of := dict(flattened(record, strip=strip)))
         numbers.append(number)
-    header = list({column: None for record in records for column in record})
-    if not header:
+        columns |= cells_of
+    if len(text) > MAX_CELL_LENGTH:
+        longest = max((max(map(len, r.values())) for r in records if r), default=0)
+        require_cell(name, longest)
+    if not (header := list(columns)):
         raise InputError(f"{name} is empty.")
-    require_cells(name, len(header) * len(records))
+    require_shape(name, len(records), len(header))
     cells = np.array([[record.get(column, "") for column in header] for record in records], object)
     return Table(name, header, cells, np.array(numbers))
 

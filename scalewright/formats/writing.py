@@ -7,22 +7,32 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
-_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+_FORMULA = re.compile(r"'*(\s*[=+\-@＝＋－＠]|[\t\r])")  # apostrophes too, so as to read back
 _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
 
 Rows = Iterable[Sequence[object]]
 
 
+def _is_formula(text: str) -> bool:
+    return bool(_FORMULA.match(text)) and not _NUMBER.fullmatch(text)
+
+
 @lru_cache(maxsize=100_000)
 def _inert(text: str) -> str:
     """A leading apostrophe stops a spreadsheet from running a cell as a formula."""
-    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+    return f"'{text}" if _is_formula(text) else text
+
+
+def as_written(cell: str) -> str:
+    """Take off the apostrophe that `csv_text` puts on."""
+    return cell[1:] if cell[:1] == "'" and _is_formula(cell[1:]) else cell
 
 
 def csv_text(header: Sequence[str], batches: Iterable[Rows]) -> Iterator[str]:
     def lines(rows: Rows) -> str:
         text = io.StringIO()
-        csv.writer(text).writerows([_inert(c) if type(c) is str else c for c in r] for r in rows)
+        cells = ([_inert(c) if isinstance(c, str) else c for c in row] for row in rows)
+        csv.writer(text).writerows(cells)
         return text.getvalue()
 
     yield lines([header])

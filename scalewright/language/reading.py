@@ -60,9 +60,11 @@ def read_training(paths: Iterable[Path], column: str, label_column: str) -> dict
         else:
             labelled[stem_of(path)] += read_texts(path).tolist()
     texts = defaultdict[str, list[str]](list)
+    spellings: dict[str, str] = {}
     for label in filter(None, labelled):
         # A variety, such as `sr-Latn` or `en_cyr`, is meant as a model of its own.
-        texts[(label.isalpha() and language_code(label)) or label] += labelled[label]
+        name = (label.isalpha() and language_code(label)) or label
+        texts[spellings.setdefault(name.casefold(), name)] += labelled[label]
     return texts
 
 

@@ -252,7 +252,7 @@ def _open_answers(
     for at, text in enumerate(spellings):
         try:
             if plain(text) not in MISSING:
-                values[at] = labels.setdefault(form.read(str(text), key.spelling), len(labels))
+                values[at] = labels.setdefault(form.given(str(text), key.spelling), len(labels))
         except InputError as error:
             raise UnknownAnswer(f"{place(int((which == at).argmax()))}: {error}.") from error
     return values[which], list(labels)

@@ -3,6 +3,7 @@
 Offsets count code points from 0, and an end is the first offset after its span.
 """
 
+import ast
 import json
 import re
 from abc import ABC, abstractmethod
@@ -15,6 +16,8 @@ from scalewright.tasks.cmrc import normalised
 FormName: TypeAlias = Literal["excerpt", "letters", "entities"]
 Speller: TypeAlias = Callable[[str], str | None]  # gives a label as the study spells it
 
+MAX_DEPTH = 100
+
 
 class Span(NamedTuple):
     start: int
@@ -23,12 +26,30 @@ class Span(NamedTuple):
     text: str = ""
 
 
+def is_too_deep(value: object, text: str) -> bool:
+    """Whether a value, read from this JSON, nests past the limit."""
+    level = [value] if text.count("[") + text.count("{") > MAX_DEPTH else []
+    for _ in range(MAX_DEPTH + 1):
+        if not (nests := [v for v in level if isinstance(v, list | dict)]):
+            return False
+        level = [v for nest in nests for v in (nest.values() if isinstance(nest, dict) else nest)]
+    return True
+
+
 def json_list(text: str) -> list[Any] | None:
-    try:
-        found = json.loads(text) if text.lstrip().startswith("[") else None
-    except (ValueError, RecursionError):
+    """A list in JSON, or just as Python prints it, which is how pandas saves one."""
+    if not (text := text.strip()).startswith("["):
         return None
-    return found
+    try:
+        try:
+            found = json.loads(text)
+        except ValueError:
+            # NumPy prints ['a' 'b'], which Python would take for ['ab'].
+            printed = len(text) < 100_000 and repr(found := ast.literal_eval(text)) == text
+            found = json.loads(as_json(found)) if printed else None
+    except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+        return None
+    return None if is_too_deep(found, text) else found
 
 
 def as_json(value: object) -> str:
@@ -46,6 +67,10 @@ class Form(ABC):
     @abstractmethod
     def read(self, text: str, label: Speller) -> str:
         """Spell an answer from a file as it is stored, or say what is wrong with it."""
+
+    def given(self, text: str, label: Speller) -> str:
+        """Read what a person or a system answered, as against a gold answer."""
+        return self.read(text, label)
 
     @abstractmethod
     def essence(self, answer: str) -> Hashable:
@@ -76,7 +101,19 @@ class Excerpt(Form):
     hint = "the answer's text"
 
     def read(self, text: str, label: Speller) -> str:
-        return text
+        """SQuAD's files list each reference as an object, with its offset."""
+        listed = json_list(text) or []
+        if all(isinstance(each, dict) and "text" in each for each in listed):
+            listed = [str(each["text"]) for each in listed]
+        if not listed or not all(isinstance(each, str) for each in listed):
+            return text
+        texts = list(dict.fromkeys(listed))
+        return as_json(texts) if len(texts) > 1 else str(texts[0])
+
+    def given(self, text: str, label: Speller) -> str:
+        if len(self.references(answer := self.read(text, label))) > 1:
+            raise InputError(f"{some_of([text])} lists several answers, where one is needed")
+        return answer
 
     def spans(self, answer: str) -> list[Span]:
         match json_list(answer):
@@ -115,8 +152,11 @@ class Letters(Form):
     hint = "an option's letter for each blank, as in C A J"
 
     def read(self, text: str, label: Speller) -> str:
-        letters = re.sub(r"""[\s,;|"'\[\]]""", "", text).upper()
-        if not re.fullmatch("[A-Z]{1,26}", letters):
+        words = re.findall(r"""[^\s,;|"'\[\]]+""", text)
+        letters = "".join(words).upper()
+        # An option's text, such as `cat`, must not pass for three letters.
+        is_text = len(words) < len(letters) and words != [letters]
+        if is_text or not re.fullmatch("[A-Z]{1,26}", letters):
             raise InputError(f"{some_of([text])} is not {self.hint}")
         return " ".join(letters)
 

@@ -16,7 +16,16 @@ import numpy as np
 import pandas as pd
 
 from scalewright.errors import InputError, some_of
-from scalewright.formats.files import MAX_BYTES, Source, decode, name_of, require_size
+from scalewright.formats.files import (
+    MAX_BYTES,
+    MAX_LINES,
+    Source,
+    decode,
+    name_of,
+    require_short_lines,
+    require_size,
+    require_within,
+)
 from scalewright.formats.tables import Table, frame_table, heading, table_in
 from scalewright.irt.responses import Floats
 
@@ -68,7 +77,7 @@ def tables(source: Tabular, layout: Layout) -> Iterator[Table]:
 
 
 def _blocks(source: Source) -> Iterator[bytes]:
-    name, size = name_of(source), 0
+    name, size, lines = name_of(source), 0, 0
     try:
         with ExitStack() as stack:
             if isinstance(source, str | os.PathLike):
@@ -77,6 +86,7 @@ def _blocks(source: Source) -> Iterator[bytes]:
             while block := file.read(BLOCK_BYTES) + file.readline(MAX_BYTES):
                 if (size := size + len(block)) > MAX_MIND_BYTES:
                     raise InputError(f"{name} holds more than the limit of 2 GB.")
+                require_within(name, lines := lines + block.count(b"\n"), MAX_LINES, "lines")
                 yield block
     except (OSError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", "") or error
@@ -88,7 +98,8 @@ def _in_layout(name: str, blocks: Iterator[bytes], layout: Layout) -> Iterator[T
     split = methodcaller("split", layout.separator, most - 1)
     for block in blocks:
         text = decode(f"{name} after line {above}" if above else name, block)
-        lines = text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n").split("\n")
+        require_short_lines(name, text := text.replace("\r\n", "\n").replace("\r", "\n"))
+        lines = text.removesuffix("\n").split("\n")
         filled = np.flatnonzero(list(map(bool, map(str.strip, lines))))
         numbers, above = np.append(0, filled + above + 1), above + len(lines)
         rows = list(map(split, filter(str.strip, lines)))

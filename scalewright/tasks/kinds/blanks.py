@@ -7,7 +7,13 @@ from string import ascii_uppercase
 
 from scalewright.errors import InputError, count, some_of
 from scalewright.tasks.kinds.base import COLOURS, READING, Content, Field, OpenKind
-from scalewright.tasks.kinds.choice import OPTIONS, lettered, options_in, split_options
+from scalewright.tasks.kinds.choice import (
+    OPTIONS,
+    lettered,
+    option_named,
+    options_in,
+    split_options,
+)
 from scalewright.tasks.open_answers import LETTERS
 
 BLANK = re.compile(r"_{3,}|#idiom\d*#")
@@ -37,9 +43,14 @@ class Blanks(OpenKind):
 
     def checked(self, content: Content, labels: Sequence[str], text: str) -> str:
         options, named = content["options"], split_options(text)
-        if all(name in options for name in named):
-            by_text = " ".join(ascii_uppercase[options.index(name)] for name in named)
-            text = by_text if not all(len(n) == 1 and n in ascii_uppercase for n in named) else text
+        # A lone letter is a letter, unless it is in lower case and so is an option.
+        are_letters = all(
+            re.fullmatch("[A-Za-z]", name) and (name.isupper() or name not in options)
+            for name in named
+        )
+        found = [options.index(n) if n in options else option_named(n, options) for n in named]
+        if not are_letters and None not in found:
+            text = " ".join(ascii_uppercase[at] for at in found if at is not None)
         letters = self.form.read(text, str).split()
         blanks, valid = len(self.between(content)) - 1, self.options(content)
         if len(letters) != blanks or not set(letters) <= valid.keys():

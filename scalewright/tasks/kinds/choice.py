@@ -107,11 +107,15 @@ def _number(gold: str, first: int) -> int:
     return int(text) - first if text.isdecimal() and len(text) < 3 else _letter(gold)
 
 
-def _text(gold: str, options: list[str]) -> int:
+def option_named(text: str, options: list[str]) -> int | None:
     for spell in (str, plain):  # options may differ only in letter case
-        if (spelled := list(map(spell, options))).count(spell(gold)) == 1:
-            return spelled.index(spell(gold))
-    return _letter(gold)
+        if (spelled := list(map(spell, options))).count(spell(text)) == 1:
+            return spelled.index(spell(text))
+    return None
+
+
+def _text(gold: str, options: list[str]) -> int:
+    return _letter(gold) if (at := option_named(gold, options)) is None else at
 
 
 OPTIONS = Field(

@@ -12,7 +12,7 @@ from scalewright.tasks.kinds.base import COLOURS, READING, Content, Field, Kind,
 from scalewright.tasks.open_answers import ENTITIES, EXCERPT, Span, as_json, is_span, json_list
 
 MAX_SPANS = 500
-_MARK = re.compile(r"\[\[(.+?)\]\]", re.DOTALL)
+_MARK = re.compile(r"\[\[((?:(?!\[\[).)+?)\]\]", re.DOTALL)
 _TEXT = Field("text", ("sentence", "passage"), verbatim=True)
 _SPANS = Field(
     "spans", (), optional=True, hint="As [[0, 3], [8, 9]]. Or mark them in the text, [[like this]]."
@@ -77,7 +77,7 @@ class Passage(OpenKind):
     layout = "spans"
 
     def checked(self, content: Content, labels: Sequence[str], text: str) -> str:
-        references = list(dict.fromkeys(EXCERPT.references(_texts_only(text))))
+        references = EXCERPT.references(EXCERPT.read(text, str))
         passage = normalised(content["passage"])
         if not any(normalised(each) in passage for each in filter(normalised, references)):
             raise InputError(f"{some_of(references, 3)} is not in the passage")
@@ -93,14 +93,6 @@ class Passage(OpenKind):
         colour = secrets.choice(COLOURS)
         question = f"{READING} Select the word “{colour}”, and nothing else."
         return {"passage": " ".join(COLOURS), "question": question}, colour
-
-
-def _texts_only(gold: str) -> str:
-    """SQuAD's files list each reference as an object, with its offset."""
-    listed = json_list(gold)
-    if listed and all(isinstance(each, dict) and "text" in each for each in listed):
-        return as_json([str(each["text"]) for each in listed])
-    return gold
 
 
 class Entities(OpenKind):
