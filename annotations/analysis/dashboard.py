@@ -74,10 +74,11 @@ def item_figures(tally: Tally) -> pd.DataFrame:
 
 
 def dashboard(tally: Tally) -> Record:
-    per_item, people = item_figures(tally)["answers"], tally.people
+    answers, people = tally.counted, tally.people
+    per_item = answers["item"].value_counts().reindex(tally.test_items.index, fill_value=0)
     votes = tally.votes if tally.has_votes else None
     disputed = votes.disputed(tally.key).reset_index(names="item") if votes else pd.DataFrame()
-    counted = people.loc[tally.counted["person"].unique()]
+    counted = people.loc[answers["person"].unique()]
     finished = counted.query("state == 'finished' and source == 'link'")
     return {
         "funnel": funnel(tally),
@@ -88,11 +89,11 @@ def dashboard(tally: Tally) -> Record:
         "uploaded": int((people["source"] != Participant.Source.LINK).sum()),
         "left_out": {reason: len(names) for reason, names in tally.left_out().items()},
         "writing_to_read": len(tally.unread_writers),
-        "answers": len(tally.counted),
+        "answers": len(answers),
         "answers_per_item": {
             name: _number(per_item.agg(name)) for name in ("min", "median", "max")
         },
-        "seconds_per_item": _number(tally.counted["seconds"].median()),
+        "seconds_per_item": _number(answers["seconds"].median()),
         "minutes_per_annotator": _number(finished["seconds"].astype(float).median() / 60),
         "agreement": {name: _number(getattr(votes, name, None)) for name in AGREEMENT},
         "disputed": [
@@ -106,12 +107,10 @@ def dashboard(tally: Tally) -> Record:
 
 def annotator_figures(tally: Tally) -> pd.DataFrame:
     """By participant: their standing, their work and their flags."""
-    people, groups, found = tally.people, tally.answers.groupby("person"), flags(tally)
+    found, people = flags(tally), tally.people
     table = people[["name", "source", "state", "left_out", "why", "decision", "reason"]]
     return table.rename(columns={"name": "respondent"}).assign(
-        answers=groups.size().reindex(people.index, fill_value=0),
-        accuracy=groups["right"].mean(),
-        median_seconds=groups["seconds"].median(),
+        **tally.by_person[["answers", "accuracy", "median_seconds"]],
         checks=people["checks"],
         failed_checks=people["failed_checks"],
         flags=pd.Series([found.get(pk, {}) for pk in people.index], people.index, dtype=object),

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from annotations.analysis.tally import Tally
+from annotations.analysis.tally import Tally, where
 from scalewright.errors import count
 from scalewright.irt.constraints import Constraints
 from scalewright.irt.estimation import estimate
@@ -29,6 +29,7 @@ ENOUGH_ABSENCES = 3
 
 def flags(tally: Tally, without: str = "") -> dict[int, dict[str, str]]:
     """For each participant who has any, each flag and its evidence."""
+    tally.read_all()
     found: dict[int, dict[str, str]] = defaultdict(dict)
     for name, look in SIGNS.items():
         for person, evidence in () if name == without else look(tally):
@@ -37,15 +38,14 @@ def flags(tally: Tally, without: str = "") -> dict[int, dict[str, str]]:
 
 
 def _too_fast(tally: Tally) -> Found:
-    times = tally.answers.groupby("person")["seconds"].agg(["median", "count"])
-    medians = times["median"][times["count"] >= ENOUGH_TIMES]
+    medians = tally.by_person["median_seconds"][tally.by_person["timed"] >= ENOUGH_TIMES]
     usual = medians.median() if len(medians) else 0
     for person, median in medians[medians < max(FAST_SECONDS, FAST_SHARE * usual)].items():
         yield person, f"a median of {median:.1f} s per item, where the crowd's is {usual:.1f} s"
 
 
 def _same_label(tally: Tally) -> Found:
-    answers = tally.answers[tally.answers["label"] >= 0]
+    answers = where(tally.answers, tally.answers["label"] >= 0)
     uses = answers.groupby(["person", "label"]).size()
     totals = uses.groupby("person").transform("sum")
     uses = uses[(totals >= ENOUGH_ANSWERS) & (uses >= SAME_SHARE * totals)]
@@ -67,13 +67,13 @@ def _clear_majorities(tally: Tally) -> "pd.Series[str]":
 
 
 def _misfit(tally: Tally) -> Found:
-    crowd = tally.responses(tally.counted)
+    everyone = tally.responses(tally.answers)
+    crowd = everyone.take_respondents(everyone.respondents.isin(tally.counted_people.index))
     crowd = crowd.take_items(~crowd.constant & (crowd.answers_per_item >= ANSWERS_TO_FIT))
     if (n := crowd.n_items) < ENOUGH_ANSWERS:
         return
     no_guessing = Constraints.of(np.zeros(n, dtype=bool))
     fitted = estimate(crowd.without_absentees(), no_guessing, np.zeros(n), FIT_ITERATIONS)
-    everyone = tally.responses(tally.answers)
     everyone = everyone.take_items(everyone.items.get_indexer(crowd.items))
     table = zip(
         everyone.respondents,
@@ -90,13 +90,13 @@ def _misfit(tally: Tally) -> Found:
 
 
 def _copied(tally: Tally) -> Found:
-    times = tally.answers.groupby("person")["copied"].sum()
+    times = tally.by_person["copied"]
     for person, n in times[times > 0].items():
         yield person, f"copied text from {count(n, 'item')}"
 
 
 def _left_tab(tally: Tally) -> Found:
-    times = tally.answers.groupby("person")["left_tab"].sum()
+    times = tally.by_person["left_tab"]
     for person, n in times[times >= ENOUGH_ABSENCES].items():
         yield person, f"left the page during {count(n, 'item')}"
 

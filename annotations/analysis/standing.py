@@ -6,6 +6,9 @@ from annotations.models import Participant, Study
 
 State = Participant.State
 
+# All that `standing` reads of a person.
+FACTS = ["state", "detail", "decision", "reason", "checks", "failed_checks"]
+
 
 def fails_checks(study: Study, failed: int) -> bool:
     return failed > study.checks_allowed

@@ -2,28 +2,26 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from django.db import connection
-from django.db.models import QuerySet, TextField
-from django.db.models.functions import Cast
+from django.db.models import QuerySet
 from numpy.typing import NDArray
 
-from annotations.analysis.standing import standing
-from annotations.models import Answer, Study
+from annotations.analysis import sheets
+from annotations.analysis.standing import FACTS, standing
+from annotations.models import Answer, Participant, Study
 from annotations.models.items import current_key
 from annotations.models.participants import pseudonym
-from scalewright.evaluation import Votes, count_votes
+from scalewright.evaluation import Votes
 from scalewright.evaluation.open_votes import OpenVotes
 from scalewright.irt.responses import Responses
-from scalewright.tasks.answers import Answers
 from scalewright.tasks.items import Role
 from scalewright.tasks.key import Key
 
-ANSWERS_AT_ONCE = 50_000
+FEW_ITEMS = 0.05  # under this share, their own rows are quicker to read than everyone's sheets
 
 _PERSON = (
     *("source", "external_id", "user__username", "country", "approval_rate", "code"),
@@ -33,10 +31,7 @@ _PERSON = (
 
 
 def _table(rows: QuerySet[Any], *columns: str) -> pd.DataFrame:
-    """Fetch plain values. The ORM's conversion of each cell would triple the time."""
-    with connection.cursor() as cursor:
-        cursor.execute(*rows.values_list(*columns).query.sql_with_params())
-        return pd.DataFrame(cursor.fetchall(), columns=list(columns), dtype=object)
+    return pd.DataFrame(sheets.fetch(rows, *columns), columns=list(columns), dtype=object)
 
 
 class Tally:
@@ -46,10 +41,16 @@ class Tally:
         """`only_items` spares a page that shows a few items from reading every answer."""
         self.study, self.only_items = study, only_items
         self.key = key or current_key(study)
+        self._everything: sheets.Raw | None = None
         # Answers that are not from a list join the labels as they are met.
         self._labels = (
             {} if self.key.form else {name: at for at, name in enumerate(self.key.labels)}
         )
+
+    def read_all(self) -> sheets.Raw:
+        """Call this first if every answer will be wanted. It spares `people` a query for checks."""
+        self._everything = self._everything or sheets.from_sheets(self.study, self.study.annotators)
+        return self._everything
 
     @property
     def has_votes(self) -> bool:
@@ -76,14 +77,22 @@ class Tally:
         """By participant id. `left_out` is the reason, and is blank for those who count."""
         people = _table(self.study.annotators.order_by("pk"), "pk", *_PERSON)
         people = people.set_index(people.pop("pk").astype(int))
-        checks = self._graded(item__in=self.study.items.in_use(Role.CHECK))
+        checks = self._checks()
         wrong = (checks["right"] == 0).groupby(checks["person"])
         people["checks"] = wrong.size().reindex(people.index, fill_value=0)
         people["failed_checks"] = wrong.sum().reindex(people.index, fill_value=0)
-        verdicts = [standing(self.study, person) for person in people.itertuples()]
+        verdicts = list(
+            map(cache(partial(standing, self.study)), people[FACTS].itertuples(index=False))
+        )
         people[["left_out", "why"]] = np.array(verdicts, dtype=object).reshape(-1, 2)
         people["name"] = pd.Series(map(pseudonym, people.index), people.index, dtype=object)
         return people
+
+    def _checks(self) -> pd.DataFrame:
+        in_use = (self.items["role"] == Role.CHECK) & (self.items["excluded"] == "")
+        if self._everything:
+            return self._graded(self._everything, True, self.items.index[in_use])
+        return self._rows(item__in=self.study.items.in_use(Role.CHECK))
 
     @cached_property
     def counted_people(self) -> pd.DataFrame:
@@ -92,7 +101,8 @@ class Tally:
     @property
     def unread_writers(self) -> pd.Index:
         """Those whose sentences wait for a researcher."""
-        return self.counted_people.query("writing_check == 'unsure' and decision == ''").index
+        people = self.counted_people
+        return people.index[(people["writing_check"] == "unsure") & (people["decision"] == "")]
 
     def left_out(self) -> dict[str, list[str]]:
         """Each reason, and the pseudonyms of those left out for it."""
@@ -112,54 +122,66 @@ class Tally:
     def batches(self, people: pd.Index) -> Iterator[pd.DataFrame]:
         """These people's graded answers, a few people at a time."""
         stored = Answer.objects.filter(participant__in=self.study.annotators).count()
-        size = int(np.clip(ANSWERS_AT_ONCE * len(self.people) // max(stored, 1), 1, 900))
-        for start in range(0, len(people), size):
-            yield self._graded(participant__in=list(people[start : start + size]))
+        for batch in sheets.in_batches(list(people), stored / max(len(self.people), 1)):
+            theirs = Participant.objects.filter(pk__in=batch)
+            yield self._graded(sheets.from_sheets(self.study, theirs), True, self.items.index)
 
     @cached_property
     def answers(self) -> pd.DataFrame:
         """Everyone's answers to the test items in use."""
-        if self.only_items is not None or self.people.empty:
-            answers = self._graded(item__in=self.only_items or [0])
-        else:
-            answers = pd.concat(self.batches(self.people.index), ignore_index=True)
-        wanted = answers["item"].isin(self.test_items.index) & answers["person"].isin(
-            self.people.index
-        )
-        return answers[wanted]
-
-    def answers_of(self, person: int) -> pd.DataFrame:
-        """Of every role, in the order given."""
-        return self._graded("pk", participant=person)
-
-    def answers_to(self, item: int) -> pd.DataFrame:
-        """Those that count, whatever the item's role."""
-        answers = self._graded(item=item)
-        return answers[answers["person"].isin(self.counted_people.index)]
+        return self._tests(self._raw, self.people.index)
 
     @cached_property
     def counted(self) -> pd.DataFrame:
-        return self.answers[self.answers["person"].isin(self.counted_people.index)]
+        return self._tests(self._raw, self.counted_people.index)
 
-    def _graded(self, *order: str, **where: Any) -> pd.DataFrame:
+    @cached_property
+    def by_person(self) -> pd.DataFrame:
+        """What each participant's answers to the test items come to."""
+        groups = self.answers.groupby("person")
+        table = groups[["copied", "left_tab"]].sum()
+        table = table.assign(answers=groups.size(), timed=groups["seconds"].count())
+        return table.reindex(self.people.index, fill_value=0).assign(
+            accuracy=groups["right"].mean(), median_seconds=groups["seconds"].median()
+        )
+
+    def _tests(self, raw: sheets.Raw, people: pd.Index) -> pd.DataFrame:
+        items = self.test_items.index
+        if self.only_items is not None:
+            items = items.intersection(list(self.only_items))
+        return self._graded(raw, np.isin(raw.columns["person"], people), items)
+
+    @cached_property
+    def _raw(self) -> sheets.Raw:
+        if self.only_items is not None and len(self.only_items) < FEW_ITEMS * len(self.items):
+            return sheets.from_rows(Answer.objects.filter(item__in=self.only_items or [0]))
+        return self.read_all()
+
+    def answers_of(self, person: int) -> pd.DataFrame:
+        """Of every role, in the order given."""
+        return self._rows("pk", participant=person)
+
+    def answers_to(self, item: int) -> pd.DataFrame:
+        """Those that count, whatever the item's role."""
+        answers = self._rows(item=item)
+        return answers[answers["person"].isin(self.counted_people.index)]
+
+    def _rows(self, *order: str, **where: Any) -> pd.DataFrame:
+        raw = sheets.from_rows(Answer.objects.filter(**where).order_by(*order))
+        return self._graded(raw, True, self.items.index)  # one may have been added meanwhile
+
+    def _graded(self, raw: sheets.Raw, wanted: Any, items: pd.Index) -> pd.DataFrame:
         """`label` numbers what was given, or is −1. `right` is 1, 0 or, with no gold, NaN."""
-        # As text, so that only the few distinct values are parsed and graded.
-        stored = Answer.objects.filter(**where).annotate(text=Cast("value", TextField()))
-        stored = stored.order_by(*order)
-        columns = {"participant": int, "item": int, "seconds": float}
-        table = _table(stored, *columns, "copied", "left_tab", "text")
-        table = table.astype(columns | {"copied": bool, "left_tab": bool})
-        table = table[table["item"].isin(self.items.index)]  # one may have been added meanwhile
-        which, texts = pd.factorize(table.pop("text"))
-        values = [json.loads(text) for text in texts]
+        wanted = np.flatnonzero(wanted & np.isin(raw.columns["item"], items))
+        table = {name: column[wanted] for name, column in raw.columns.items()}
+        which, values = table.pop("value"), [json.loads(text) for text in raw.values]
         which_gold, golds = self._golds
-        rows = which_gold[self.items.index.get_indexer(pd.Index(table["item"]))]
+        rows = which_gold[self.items.index.get_indexer(table["item"])]
         which_pair, pairs = pd.factorize(which * len(golds) + rows)
         marks = [self._mark(values[p // len(golds)], golds[p % len(golds)]) for p in pairs.tolist()]
-        return table.rename(columns={"participant": "person"}).assign(
-            label=np.array(list(map(self._number, values)), dtype=int)[which],
-            right=np.array(marks, dtype=float)[which_pair],
-        )
+        table["label"] = np.array(list(map(self._number, values)), dtype=int)[which]
+        table["right"] = np.array(marks, dtype=float)[which_pair]
+        return pd.DataFrame(table, copy=False)
 
     def _number(self, value: str | bool) -> int:
         if isinstance(value, bool):
@@ -180,14 +202,17 @@ class Tally:
 
     @cached_property
     def votes(self) -> Votes:
-        labelled = self.counted[self.counted["label"] >= 0]
+        labelled = where(self.counted, self.counted["label"] >= 0)
         if self.key.form:
             names = self.items["name"].loc[labelled["item"]]
             return OpenVotes(names, self.given(labelled), self.key.form)
-        return count_votes(
-            Answers(
-                *cells(labelled, self.test_items), labelled["label"].to_numpy(), self.key.labels
-            )
+        items, labels = self.test_items, pd.Index(self.key.labels)
+        places = (
+            items.index.get_indexer(pd.Index(labelled["item"])) * len(labels) + labelled["label"]
+        )
+        counts = np.bincount(places, minlength=len(items) * len(labels))
+        return Votes(
+            pd.DataFrame(counts.reshape(len(items), len(labels)), pd.Index(items["name"]), labels)
         )
 
     def responses(self, answers: pd.DataFrame) -> Responses:
@@ -198,10 +223,15 @@ class Tally:
 
     def gradable(self, answers: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
         """Those of `answers` that are right or wrong, and the test items on which one can be."""
-        graded, items = answers[answers["right"].notna()], self.test_items
+        graded, items = where(answers, answers["right"].notna()), self.test_items
         # With no key at all, only answers that were graded elsewhere can be used.
         items = items[items["gold"] != "" if self.key.gold else items.index.isin(graded["item"])]
-        return graded[graded["item"].isin(items.index)], items
+        return where(graded, np.isin(graded["item"], items.index)), items
+
+
+def where(answers: pd.DataFrame, wanted: Any) -> pd.DataFrame:
+    """It spares the copy when all are wanted, as they mostly are."""
+    return answers if wanted.all() else answers[wanted]
 
 
 def cells(answers: pd.DataFrame, items: pd.DataFrame) -> tuple[pd.Index, pd.Index, Any, Any]:

@@ -11,7 +11,7 @@ from annotations.models.channels import (
 from annotations.models.history import AuditEntry
 from annotations.models.items import Item, KeyVersion, StagedFile
 from annotations.models.jobs import Job, Pulse
-from annotations.models.participants import Answer, Participant, Report, Upload
+from annotations.models.participants import Answer, Participant, Report, Sheet, Upload
 from annotations.models.pay import Assignment, LedgerEntry, Payout
 from annotations.models.studies import Study
 
@@ -35,6 +35,7 @@ __all__ = [
     "ProlificAccount",
     "Pulse",
     "Report",
+    "Sheet",
     "StagedFile",
     "Study",
     "Try",

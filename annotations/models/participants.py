@@ -140,6 +140,22 @@ class Answer(models.Model):
         return f"Answer {self.pk}"
 
 
+class Sheet(models.Model):
+    """A copy of one person's answers in one row, for `analysis/sheets.py` to read quickly.
+
+    Answers never change, and each new one moves its person on. So this is right for as long as
+    they are at `position`. It holds nothing graded, and is deleted with them.
+    """
+
+    participant = models.OneToOneField(Participant, models.CASCADE, primary_key=True)
+    position = models.PositiveIntegerField()
+    answers = models.BinaryField()
+    values = models.TextField()  # the distinct ones, as a line of JSON each
+
+    def __str__(self) -> str:
+        return f"Sheet {self.pk}"
+
+
 class Report(models.Model):
     """An annotator's word that an item is broken."""
 

@@ -14,7 +14,7 @@ from annotations.actions.entering import Arrival
 from annotations.actions.items import Reading, upload_items
 from annotations.actions.keys import correct_gold, key_by_crowd
 from annotations.actions.responses import upload_responses
-from annotations.analysis import tally
+from annotations.analysis import sheets
 from annotations.analysis.flags import flags
 from annotations.analysis.tally import Tally
 from annotations.models import Answer, AuditEntry, Report
@@ -187,7 +187,7 @@ def test_exports_leave_out_checks_and_failed_annotators_and_say_so(client, resea
 def test_an_export_reads_back_as_the_answers_uploaded(
     client, draft, researcher, layout, monkeypatch
 ):
-    monkeypatch.setattr(tally, "ANSWERS_AT_ONCE", 100)
+    monkeypatch.setattr(sheets, "ANSWERS_AT_ONCE", 100)
     answers, key = labelled_crowd(11)
     answers.iloc[3, 5] = None
     upload_responses(draft, file(answers.to_csv()), actor=researcher)
