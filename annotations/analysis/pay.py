@@ -9,6 +9,7 @@ from statistics import median
 
 from django.utils import timezone
 
+from annotations.analysis.sheets import fetch
 from annotations.models import Assignment, Channel, Participant, Payout, Prolific, User
 from annotations.models.channels import CENT, NOTHING
 from annotations.models.pay import PROLIFIC_STATUSES, paid_out_through
@@ -37,10 +38,8 @@ class Pace:
 
 def pace(channel: Channel) -> Pace:
     """From consent to the last answer, breaks and all, as platforms reckon it."""
-    finished = channel.participants.exclude(finished_at=None).values_list(
-        "created_at", "finished_at"
-    )
-    times = [(end - start).total_seconds() / 60 for start, end in finished if end]
+    finished = fetch(channel.participants.exclude(finished_at=None), "created_at", "finished_at")
+    times = [(end - start).total_seconds() / 60 for start, end in finished]
     is_known = len(times) >= ENOUGH_TIMES
     minutes = max(median(times), 1 / 60) if is_known else channel.minutes
     hourly = (channel.reward * 60 / Decimal(minutes)).quantize(CENT)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.core.paginator import Paginator
+from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.debug import sensitive_post_parameters
@@ -12,7 +13,7 @@ from django_htmx.http import HttpResponseClientRefresh
 from annotations.actions import channels
 from annotations.actions.recruiting import board, links, prolific
 from annotations.analysis.pay import pace
-from annotations.analysis.work import work_of
+from annotations.analysis.work import STATUS_TEXTS, Review
 from annotations.forms.channels import (
     DecisionForm,
     MoveForm,
@@ -22,6 +23,7 @@ from annotations.forms.channels import (
 )
 from annotations.models import Board, Channel, Link, Prolific, ProlificAccount
 from annotations.models.channels import KINDS
+from annotations.models.participants import participant_id
 from annotations.models.pay import ledger, paid_out_through, total
 from annotations.views import (
     AuthenticatedRequest,
@@ -114,18 +116,25 @@ def money_of(channel: Channel) -> dict[str, Any]:
 
 
 def _work(request: HttpRequest, channel: Channel) -> dict[str, Any]:
-    rows = work_of(channel)
-    views = {"all": rows, "to look into": [row for row in rows if row.problems]}
+    review, names = Review(channel), ("worker__username", "remote_participant", "remote_id")
+    rows = list(channel.assignments.order_by("-pk").values("pk", "status", "participant", *names))
+    troubled = review.troubled()
+    views = {"all": rows, "to look into": [row for row in rows if row["pk"] in troubled]}
     for row in rows:
-        views.setdefault(row.status_text.lower(), []).append(row)
+        views.setdefault(STATUS_TEXTS[row["status"]].lower(), []).append(row)
     show = request.GET.get("show", "")
     listed = views.get(show, rows)
     if text := request.GET.get("q", "").strip().casefold():
         listed = [
-            row for row in listed if text in (row.worker.casefold(), str(row.respondent).casefold())
+            row
+            for row in listed
+            if row["participant"] == participant_id(text.upper())
+            or text in [str(row[name] or "").casefold() for name in names]
         ]
+    page: Any = Paginator(listed, PAGE).get_page(request.GET.get("page"))
+    page.object_list = review.work(Q(pk__in=[row["pk"] for row in page]))
     return {
-        "page": Paginator(listed, PAGE).get_page(request.GET.get("page")),
+        "page": page,
         "views": {name: len(found) for name, found in views.items() if found},
         "show": show if show in views else "all",
         "mismatches": len(views["to look into"]),
