@@ -114,7 +114,7 @@ def table_in(
 ) -> Table:
     suffix = name.lower().removesuffix(".gz")
     if suffix.endswith((".jsonl", ".jsonlines", ".ndjson", ".json")):
-        return _json_lines(name, decode(name, data), strip)
+        return json_table(name, decode(name, data), strip)
     if suffix.endswith(WORKBOOKS):
         for cells in sheets(name, data):  # passing over a cover or notes
             if ((cells != "").sum(axis=1) > 1).sum() > 1 or _lone(cells, lone_headings) is not None:
@@ -218,10 +218,18 @@ def json_records(name: str, text: str) -> Iterator[tuple[int, dict[str, Any]]]:
             yield number, parse_json(line, place)
 
 
-def _json_lines(name: str, text: str, strip: Strip) -> Table:
+def _listed_records(name: str, text: str) -> Iterator[tuple[int, dict[str, Any]]]:
+    for number, record in enumerate(parse_json(text, name), start=1):
+        if not isinstance(record, dict):
+            raise InputError(f"{name}, entry {number} is not a JSON object.")
+        yield number, record
+
+
+def json_table(name: str, text: str, strip: Strip = str.strip) -> Table:
     records, numbers = [], [0]
     columns: dict[str, str] = {}
-    for number, record in json_records(name, text):
+    read = _listed_records if re.match(r"\s*\[", text) else json_records
+    for number, record in read(name, text):
         records.append(cells_of := dict(flattened(record, strip=strip)))
         numbers.append(number)
         columns |= cells_of

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import json
 import zipfile
 from functools import cache, partial
 from types import SimpleNamespace
@@ -73,6 +74,10 @@ WAYS = {
     "byte-order mark and CRLF": partial(delimited, start="\ufeff", end="\r\n"),
     "semicolons": partial(delimited, separator=";"),
     "tabs": partial(delimited, separator="\t", name="data.tsv"),
+    "a JSON list": lambda rows: file(
+        json.dumps([dict(zip(rows[0], row, strict=True)) for row in rows[1:]], indent=1),
+        "data.json",
+    ),
     "title": lambda rows: delimited(rows, start="Spring study\n"),
     "title with a comma": lambda rows: delimited(rows, start="Spring study, wave 2\n\n"),
     "empty rows and columns": lambda rows: delimited(gappy(rows)),

@@ -15,9 +15,10 @@ from scalewright.formats.exports.choosing import Chooser
 from scalewright.formats.exports.export import Export
 from scalewright.formats.files import Source, decode, name_of, read_bytes
 from scalewright.formats.folders import Folder, is_folder
-from scalewright.formats.tables import Table, json_records, parse_json, table_in
+from scalewright.formats.tables import Table, json_records, json_table, parse_json, table_in
 
 _JSON = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:(?P<list>\[)\s*[{\]]|\{\s*".*\}\s*(?:\n|$))')
+_LABEL_STUDIO = [{"data"}, {"annotations"}, {"id", "annotator"}]  # the last is its JSON-MIN
 _EXPORTS = re.compile(r".*\.(csv|tsv|xlsx|json|jsonl|jsonlines)(\.gz)?", re.I)
 
 
@@ -39,7 +40,10 @@ def _file(name: str, data: bytes, chooser: Chooser, source: Source | None = None
     if start := _JSON.match(data):
         text = decode(name, data)
         if start["list"]:
-            return label_studio.read_tasks(name, parse_json(text, name), chooser)
+            listed = parse_json(text, name)
+            if not listed or any(fields <= listed[0].keys() for fields in _LABEL_STUDIO):
+                return label_studio.read_tasks(name, listed, chooser)
+            return json_table(name, text)
         _, first = next(json_records(name, decode(name, start[0])))
         if {"subject_id", "responses"} <= first.keys():
             return py_irt.read_subjects(name, text)
