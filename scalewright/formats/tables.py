@@ -1,4 +1,4 @@
-"""Read CSV, TSV, XLSX and JSON Lines as text cells, however people have saved them."""
+"""Read CSV, TSV, XLSX and JSON as text cells, however people have saved them."""
 
 import json
 import re
@@ -164,6 +164,8 @@ def _lone(cells: NDArray[Any], lone_headings: Container[str]) -> int | None:
     """The row of the heading, if these cells are one column under it."""
     filled = cells != ""
     for row in np.flatnonzero(filled.any(axis=1))[:_TITLES].tolist():
+        if filled[row].sum() > 1:
+            break
         is_heading = heading(cells[row, filled[row].argmax()]) in lone_headings
         if is_heading and filled[row:].any(axis=0).sum() == 1:
             return int(row)

@@ -278,6 +278,11 @@ def test_an_answer_in_another_form_is_not_marked_wrong(form, answer, message):
         answers_in(form, "B A")(delimited(table("item prediction", ["007", answer])))
 
 
+def test_a_text_that_reads_like_a_heading_stays_a_text():
+    rows = table("text gold", ["Cold", ""], ["Question", ""], ["Soup", ""])
+    assert item_table(delimited(rows)).cells.tolist() == rows[1:]
+
+
 def test_a_long_passage_does_not_hide_the_separator():
     rows = table("item text", ["a", "word, " * 30_000 + "end"])
     assert read_table(delimited(rows)).cells.tolist() == rows[1:]
