@@ -27,8 +27,10 @@ class OpenVotes(Votes):
         for (item, answer), n in Counter(zip(items, answers, strict=True)).most_common():
             self.given[item][spellings.setdefault((item, essence(answer)), answer)] += n
         ranked = [sorted(given.values(), reverse=True) for given in self.given.values()]
-        width = range(max(map(len, ranked), default=1))
-        super().__init__(pd.DataFrame(ranked, list(self.given), width).fillna(0).astype(int))
+        counts = np.zeros((len(ranked), max(map(len, ranked), default=1)), dtype=int)
+        for row, own in zip(counts, ranked, strict=True):
+            row[: len(own)] = own
+        super().__init__(pd.DataFrame(counts, list(self.given)))
 
     def _tops(self, counts: pd.DataFrame) -> "pd.Series[str]":
         tops = [self.form.written(self.given[item].most_common(1)[0][0]) for item in counts.index]

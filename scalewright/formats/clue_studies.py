@@ -39,7 +39,7 @@ _STUDIES: dict[str, tuple[str, Sequence[str]]] = {
     "cluener": ("entities", ()),
 }
 _LINE = rb'\{\s*(?:"id"\s*:\s*[^,]+,\s*"%s"\s*:\s*"?\d+"?|"%s"\s*:\s*"?\d+"?\s*,\s*"id"\s*:[^,]+)\}'
-_ONE_OBJECT = rb'\{(?!(?s:.*?)(?:\}\s*\n\s*\{|"prediction"\s*:))\s*"[^"]*"\s*:\s*"'
+_ONE_OBJECT = rb'\{(?!(?s:.*?)(?:\}\s*\n\s*\{|"(?:prediction|item|gold)"\s*:))\s*"[^"]*"\s*:\s*"'
 _SUBMISSIONS = {  # by the key's form of answer
     "excerpt": ("cmrc2018", _ONE_OBJECT),
     "letters": ("chid", rb'(?:\{\s*)?"?#idiom|' + _LINE % (b"answer", b"answer")),
@@ -68,7 +68,7 @@ def items_in(task: str, name: str, data: bytes) -> Table:
 def _cells(task: str, example: clue.Example) -> dict[str, str]:
     content, gold = example.content, example.gold
     if task == "afqmc":
-        content = {"first": content["premise"], "second": content["hypothesis"]}
+        content = {"sentence1": content["premise"], "sentence2": content["hypothesis"]}
     elif task == "csl":
         content = content | {"keywords": "；".join(content["keywords"])}
     elif task == "chid":

@@ -19,12 +19,14 @@ from scalewright.formats.tables import ITEM_OR_ID, Table, heading, table_in
 from scalewright.tasks.items import MAX_ITEMS, Columns, ItemRow, Items, Role, check_items
 from scalewright.tasks.key import plain
 from scalewright.tasks.kinds import KINDS, Field, Kind
+from scalewright.tasks.open_answers import ENTITIES
 
 MAX_TAG_VALUES = 50
+_PLAIN_TASKS = ("afqmc", "cmnli")  # whose layout many other files have too
 
 ITEM = Field("item", ("item_id", "id", "uid", *ITEM_OR_ID), optional=True)
 ABOUT = (
-    Field("gold", (*GOLD, "answer_key"), optional=True),
+    Field("gold", (*GOLD, "answer_key", "answers.text", "answers"), optional=True),
     Field("role", ("check", "attention_check", "is_check"), optional=True),
     Field("set", (), optional=True),
     Field("feedback", (), optional=True),
@@ -39,17 +41,24 @@ def fields_of(kind: Kind) -> tuple[Field, ...]:
 class ItemTable(Table):
     verbatim: NDArray[Any]  # the cells with any spaces at their start
     task: str | None  # of CLUE's, if it is that task's own file
+    has_long_breaks: bool  # a line break in a cell was two characters, and is now one
 
 
 def item_table(source: Source) -> ItemTable:
     name, data = name_of(source), read_bytes(source)
     task = task_of(name, data)
-    raw = items_in(task, name, data) if task else _any_table(name, data)
+    try:
+        raw = items_in(task, name, data) if task else _any_table(name, data)
+    except InputError:
+        if task not in _PLAIN_TASKS and not (task == "chid" and b"#idiom" not in data):
+            raise
+        task, raw = None, _any_table(name, data)
     header, cells = list(map(str.strip, raw.header)), np.frompyfunc(str.strip, 1, 1)(raw.cells)
     # Spaces that the header has too are the file's padding, and no part of a text.
     padding = [text[: len(text) - len(text.lstrip())] for text in raw.header]
     verbatim = np.frompyfunc(str.removeprefix, 2, 1)(raw.cells, np.array(padding, dtype=object))
-    return ItemTable(name, header, cells, raw.row_numbers, verbatim, task)
+    has_long_breaks = not task and data.count(b"\r\n") > raw.row_numbers[-1] and ".json" not in name
+    return ItemTable(name, header, cells, raw.row_numbers, verbatim, task, has_long_breaks)
 
 
 def _any_table(name: str, data: bytes) -> Table:
@@ -114,12 +123,13 @@ def read_items(
         )
     if table.task:
         its_kind, its_labels = kind_and_labels(table.task)
-        if kind.name != its_kind:
+        if kind.name == its_kind:
+            labels = labels or its_labels
+        elif table.task not in _PLAIN_TASKS:
             raise InputError(
                 f"{table.name} is a file of CLUE's {table.task.upper()}. In the study's settings, "
                 f"first change the kind of item to '{KINDS[its_kind].title}'."
             )
-        labels = labels or its_labels
     verbatim = {field.name for field in kind.fields if field.verbatim}
     columns = {**guess_columns(table, kind), **(columns or {})}
     at = _positions(table, kind, columns)
@@ -136,6 +146,14 @@ def read_items(
         name = mine.pop("item", [str(first_number + number)])[0]
         about = {field.name: mine.pop(field.name, [""])[0] for field in ABOUT}
         about["role"] = about["role"] or role
+        offsets = mine.get("spans", [""])[0] or (
+            kind.form is ENTITIES and about["gold"].strip("[]")
+        )
+        if table.has_long_breaks and offsets and "\n" in mine["text"][0]:
+            raise InputError(
+                f"{table.place(number)}: the text has a Windows line break, which its offsets may "
+                "count as one character or as two. Save the file as JSON Lines."
+            )
         if mine and not name:  # a key's row is of no use without its id
             name = f"row-{first_number + number}"
         found = {table.header[column]: cells[column] for column in tags if cells[column]}

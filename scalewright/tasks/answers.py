@@ -248,10 +248,11 @@ def _open_answers(
 ) -> tuple[NDArray[np.intp], list[str]]:
     """The labels are then whichever answers were given."""
     labels: dict[str, int] = {}
+    golds = set(key.gold.values())  # "Na" may be one
     values = np.full(len(spellings) + 1, _MISSING)
     for at, text in enumerate(spellings):
         try:
-            if plain(text) not in MISSING:
+            if plain(text) not in MISSING or (text and text in golds):
                 values[at] = labels.setdefault(form.given(str(text), key.spelling), len(labels))
         except InputError as error:
             raise UnknownAnswer(f"{place(int((which == at).argmax()))}: {error}.") from error

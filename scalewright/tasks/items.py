@@ -1,5 +1,6 @@
 """A study's items before they are stored, and what makes one sound, wherever it came from."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
@@ -8,6 +9,7 @@ from typing import TypeAlias
 from scalewright.errors import InputError, count, is_storable, some_of
 from scalewright.tasks.key import CODES, MISSING, plain
 from scalewright.tasks.kinds import Content, Kind
+from scalewright.tasks.open_answers import EXCERPT
 
 Columns: TypeAlias = Mapping[str, Sequence[str]]  # a field's name → the headers that hold it
 
@@ -75,7 +77,10 @@ def check_items(rows: Sequence[ItemRow], kind: Kind, labels: Sequence[str] = ())
             if places.setdefault(row.name, row.place) != row.place and row.name:
                 raise InputError(f"item '{row.name}' is also on {places[row.name].split(', ')[-1]}")
             content = kind.content(row.content) if has_text else {}
-            sound[at] = _settled(row, content, listed | set(map(plain, content.get("options", ()))))
+            own = content.get("options", ())
+            if kind.form is EXCERPT and plain(row.gold) in NO_GOLD:  # such as Na, for sodium
+                own = re.findall(r"\w+", content.get("passage", ""))
+            sound[at] = _settled(row, content, listed | set(map(plain, own)))
         except InputError as error:
             problems[at] = str(error)
 

@@ -152,3 +152,27 @@ def test_a_scale_of_open_answers_is_that_of_their_grades_and_grades_after_saving
     assert [result["items"][0][name] for name in ("label", "gold")] == ["no entities", "0–1 (name)"]
     with pytest.raises(scalewright.InputError, match="row 1: 'town' is not one of the types"):
         scalewright.assess(scale, {"q0": '[[0, 1, "town"]]'})
+
+
+def test_a_lone_letter_is_an_options_text_where_other_rows_give_texts():
+    rows = [{"text": "___ hen", "options": "The|A|An", "gold": gold} for gold in ("A", "An")]
+    assert [row.gold for row in read("blanks", *rows).rows] == ["B", "C"]
+    assert read("blanks", rows[0]).rows[0].gold == "A"
+
+
+def test_an_excerpt_may_look_like_a_missing_value():
+    rows = [{"passage": text, "question": "?", "gold": "Na"} for text in ("It is Na.", "Nadir")]
+    assert [row.gold for row in read("passage", *rows).rows] == ["Na", ""]
+
+
+def test_offsets_after_a_windows_line_break_are_refused():
+    text = 'text,gold\r\n"好\r\n张三去北京","[[3,5,""p""]]"\r\n'
+    with pytest.raises(scalewright.InputError, match="row 2: the text has a Windows line break"):
+        read_items(item_table(file(text)), KINDS["entities"])
+    assert read_items(item_table(file(text.replace("好\r", "好"))), KINDS["entities"]).rows
+
+
+@pytest.mark.parametrize("labels", ["01", "012"])
+def test_pairs_that_only_look_like_clues_keep_their_labels(labels):
+    rows = [{"sentence1": "雨", "sentence2": "傘", "label": label} for label in labels]
+    assert read("pair", *rows).labels == list(labels)

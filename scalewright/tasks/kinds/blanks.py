@@ -41,6 +41,26 @@ class Blanks(OpenKind):
     def options(self, content: Content) -> dict[str, str]:
         return lettered(content.get("options", ()))
 
+    def read_golds(
+        self, contents: Sequence[Content], golds: Sequence[str], labels: Sequence[str]
+    ) -> list[str | InputError]:
+        """`A` can be an option's text too. It is, if other rows give texts."""
+        rows = [
+            (c.get("options", []), split_options(g)) for c, g in zip(contents, golds, strict=True)
+        ]
+        as_texts = [set(named) <= set(options) for options, named in rows]
+        if any(
+            is_text and max(map(len, named)) > 1
+            for is_text, (_, named) in zip(as_texts, rows, strict=True)
+        ):
+            golds = [
+                " ".join(ascii_uppercase[options.index(name)] for name in named)
+                if is_text
+                else gold
+                for gold, is_text, (options, named) in zip(golds, as_texts, rows, strict=True)
+            ]
+        return super().read_golds(contents, golds, labels)
+
     def checked(self, content: Content, labels: Sequence[str], text: str) -> str:
         options, named = content["options"], split_options(text)
         # A lone letter is a letter, unless it is in lower case and so is an option.
