@@ -12,6 +12,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from django.db import connection, transaction
+from django.db.backends.utils import CursorWrapper
 from django.utils import timezone
 
 from annotations.actions import Refused, lock, new_code, note
@@ -107,8 +108,18 @@ class Seat:
         return Participant.objects.select_related("study").get(pk=self.participant_id)
 
 
+def _cursor() -> CursorWrapper:
+    """On PostgreSQL, one that prepares its queries. Planning them costs more than running them."""
+    cursor = connection.cursor()
+    if connection.vendor == "postgresql":
+        from psycopg import Cursor
+
+        cursor.cursor = Cursor(connection.connection)
+    return cursor
+
+
 def find_seat(token: str) -> Seat | None:
-    with connection.cursor() as cursor:
+    with _cursor() as cursor:
         cursor.execute(_SEAT, [token])
         if (row := cursor.fetchone()) is None:
             return None
@@ -138,7 +149,7 @@ def answer(
     watched = (copied, left_tab) if seat.watches else (None, None)
     ends_screening = seat.practice_end <= position == seat.screening_end - 1
     concludes = ends_screening or position == len(seat.order) - 1
-    with transaction.atomic(), connection.cursor() as cursor:
+    with transaction.atomic(), _cursor() as cursor:
         if concludes:
             lock(seat.study_id)  # so that the key cannot change while they are marked by it
         cursor.execute(_ADVANCE, [stamp, spent, seat.participant_id, position])

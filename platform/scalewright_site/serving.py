@@ -1,5 +1,6 @@
 """The web server, alone or with a worker and a scheduler as for `scalewright serve`."""
 
+import gc
 import os
 import signal
 import socket
@@ -9,35 +10,20 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, cast
+from typing import Any
 
 import django
 from django.conf import settings
 from django.core.management import call_command
 from django.core.wsgi import get_wsgi_application
 from django.db import OperationalError, connection
-from waitress.channel import HTTPChannel
-from waitress.server import TcpWSGIServer, create_server
 
 from scalewright import InputError
 from scalewright_site.celery import QUEUES, TETHERED, app
+from scalewright_site.connections import Server
 
 CONNECTIONS = 4000
 MIGRATION_LOCK = 2016
-
-
-class _Channel(HTTPChannel):
-    def writable(self) -> bool:
-        """Not while a request's thread is sending, which wakes the main loop if it needs to.
-
-        Otherwise the loop spins on this socket, holding the interpreter lock that the thread is
-        waiting for. With a hundred annotators, that is five times the cost of their requests.
-        """
-        if 0 < self.total_outbufs_len <= self.adj.outbuf_high_watermark:
-            if not self.outbuf_lock.acquire(blocking=False):
-                return False
-            self.outbuf_lock.release()
-        return bool(super().writable())
 
 
 def set_up() -> None:
@@ -78,7 +64,7 @@ def listen(host: str, port: int) -> tuple[socket.socket, str]:
     return listener, url or f"http://{name}:{listener.getsockname()[1]}"
 
 
-def web_server(listener: socket.socket) -> TcpWSGIServer:
+def web_server(listener: socket.socket) -> Server:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     proxy: dict[str, Any] = {}
     if settings.SECURE_SSL_REDIRECT:  # so a proxy is in front, and it alone reaches this port
@@ -86,19 +72,17 @@ def web_server(listener: socket.socket) -> TcpWSGIServer:
             "trusted_proxy": "*",
             "trusted_proxy_headers": {"x-forwarded-for", "x-forwarded-proto"},
         }
-    server = create_server(
-        get_wsgi_application(),
-        sockets=[listener],
+    application = get_wsgi_application()
+    gc.freeze()  # or every annotator waits whenever the collector walks all the imported code
+    return Server(
+        application,
+        listener,
         threads=8,
-        # Each annotator's browser keeps a connection open, and select() cannot watch many.
         connection_limit=_connection_limit(),
-        asyncore_use_poll=True,
         # Twice the forms' limit, so that a slightly large file gets their explanation.
         max_request_body_size=2 * settings.MAX_UPLOAD_BYTES,
         **proxy,
     )
-    cast(TcpWSGIServer, server).channel_class = _Channel
-    return cast(TcpWSGIServer, server)
 
 
 def _connection_limit() -> int:
