@@ -31,12 +31,10 @@ class Annotator:
         self.read(self.browser.fetch(self.address, {"position": self.position, "label": label}))
 
 
-class Scalewright(Site):
+class Studies:
     """Studies are set up, and answers read back, straight from the server's database."""
 
-    def __init__(self, folder):
-        self.folder = folder
-        os.environ.update(SCALEWRIGHT_HOME=str(folder), DATABASE_URL="", REDIS_URL="")
+    def __init__(self):
         prepare_database()
         from annotations.actions import accounts
 
@@ -57,12 +55,6 @@ class Scalewright(Site):
         studies.open_study(study, actor=self.actor)
         return study
 
-    def command(self):
-        return [sys.executable, "-m", "scalewright_site", "serve", "--port", str(self.port)]
-
-    def join(self, name):
-        return Annotator(Browser(self.port), self.study.get_join_url(), name)
-
     def stored(self):
         from annotations.models import Answer
 
@@ -79,6 +71,19 @@ class Scalewright(Site):
         crowd = Answers(pd.RangeIndex(people).astype(str), names, rows, columns, values, LABELS)
         add_responses(study or self.study, crowd, "simulated", "a simulation", actor=self.actor)
         return len(rows)
+
+
+class Scalewright(Studies, Site):
+    def __init__(self, folder):
+        self.folder = folder
+        os.environ.update(SCALEWRIGHT_HOME=str(folder), DATABASE_URL="", REDIS_URL="")
+        super().__init__()
+
+    def command(self):
+        return [sys.executable, "-m", "scalewright_site", "serve", "--port", str(self.port)]
+
+    def join(self, name):
+        return Annotator(Browser(self.port), self.study.get_join_url(), name)
 
     def export_seconds(self, people):
         study = self.new_study()
