@@ -8,11 +8,11 @@ import socket
 import time
 from contextlib import suppress
 from selectors import EVENT_READ, EVENT_WRITE, DefaultSelector
-from typing import Any
+from typing import Any, cast
 
 from waitress import wasyncore
 from waitress.channel import HTTPChannel
-from waitress.server import create_server
+from waitress.server import TcpWSGIServer, create_server
 
 SWEEP = 1  # seconds between looks at every connection, which close those that have timed out
 
@@ -34,7 +34,8 @@ class _Channel(HTTPChannel):
 class Server:
     def __init__(self, application: Any, listener: socket.socket, **options: Any) -> None:
         self.sockets: dict[int, Any] = {}  # Waitress keeps its connections here, by descriptor
-        self.waitress: Any = create_server(application, self.sockets, sockets=[listener], **options)
+        server = create_server(application, self.sockets, sockets=[listener], **options)
+        self.waitress = cast(TcpWSGIServer, server)
         self.waitress.channel_class = _Channel
         self.listener, self.selector = listener.fileno(), DefaultSelector()
         self.watched: dict[int, tuple[object, int]] = {}
@@ -53,7 +54,7 @@ class Server:
                     busy.add(key.fd)
                     if events & EVENT_READ:
                         wasyncore.read(key.data)
-                    if events & EVENT_WRITE and self.sockets.get(key.fd) is key.data:
+                    if events & EVENT_WRITE and key.data.connected:
                         wasyncore.write(key.data)
                 if self.listener in busy:
                     busy |= self.sockets.keys() - self.watched.keys()
