@@ -54,33 +54,32 @@ def why_not_hidden(build: Build) -> str | None:
     return None
 
 
-@transaction.atomic
 def publish(build: Build, terms: Terms, *, actor: User) -> Publication:
-    """Publish the study's next version, which supersedes its earlier ones."""
+    """Publish the study's next version, which supersedes its earlier ones.
+
+    The files come before the row, so a failure leaves nothing visible. They also come before the
+    lock, or slow storage would hold up the study's annotators.
+    """
     require_admin(actor)
-    study = lock_study(build.study, actor)
     scale, terms = publishable_scale(build), _checked(build, terms)
-    earlier = Publication.objects.filter(build__study=study)
+    earlier = Publication.objects.filter(build__study=build.study)
+    version, texts = earlier.count() + 1, build.texts()
     if already := earlier.filter(build=build).first():
         was = already.load().release
         asked = releases.release(build, scale, terms, already.version)
         if already.withdrawn_at or already.hidden != terms.hidden or was != asked:
             raise Refused(f"{build} is already published, and a version never changes.")
         return already  # a double click
-    version, texts = earlier.count() + 1, build.texts()
     scale = replace(scale, release=releases.release(build, scale, terms, version))
     if terms.hidden:
         if reason := why_not_hidden(build):
             raise Refused(f"The key cannot be hidden. {reason}")
         scale, texts = releases.disguised(scale, texts)
-    else:
-        close_study(study, actor=actor)  # annotators could now look the answers up
 
-    # The files come before the row, so a failure leaves nothing visible.
     scale_file, sha256 = _store(dumps(scale), ".scale.json")
     items_file, items_sha256 = _store(releases.items_file(scale, texts), ".jsonl")
-    publication = Publication.objects.create(
-        build=build,
+    publication = Publication(
+        build_id=build.pk,  # or the build would look published, even if this is never saved
         title=scale.name,
         version=version,
         hidden=terms.hidden,
@@ -96,6 +95,22 @@ def publish(build: Build, terms: Terms, *, actor: User) -> Publication:
         },
         published_by=actor,
     )
+    # If another version got there first, these files have the wrong number.
+    return publication if _record(publication, build, terms) else publish(build, terms, actor=actor)
+
+
+@transaction.atomic
+def _record(publication: Publication, build: Build, terms: Terms) -> bool:
+    version, actor = publication.version, publication.published_by
+    study = lock_study(build.study, actor)
+    earlier = Publication.objects.filter(build__study=study)
+    if earlier.count() >= version:
+        return False
+    publishable_scale(build)  # the key may have changed while the files were stored
+    if not terms.hidden:
+        close_study(study, actor=actor)  # annotators could now look the answers up
+    publication.build = build
+    publication.save()
     lacks_a_successor = Q(superseded_by=None) | Q(superseded_by__withdrawn_at__isnull=False)
     earlier.filter(lacks_a_successor, version__lt=version).update(superseded_by=publication)
     done = f"published build {build.pk} as version {version}, under {terms.licence}, with a "
@@ -103,7 +118,7 @@ def publish(build: Build, terms: Terms, *, actor: User) -> Publication:
     if finished(build).lost_many:
         done += ", acknowledging that it lost over a third of its items"
     audit(study, actor, "scale.published", done)
-    return publication
+    return True
 
 
 def _checked(build: Build, terms: Terms) -> Terms:
