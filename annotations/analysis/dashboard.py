@@ -37,7 +37,7 @@ def funnel(tally: Tally) -> list[Record]:
     study, people = tally.study, tally.people[tally.people["source"] == Participant.Source.LINK]
 
     def step(name: str, now: pd.DataFrame, before: pd.DataFrame, by: str) -> Record:
-        lost = before.drop(now.index)[by].value_counts()
+        lost = before[by].drop(now.index).value_counts()
         words = dict(State.choices) | {State.WORKING: "Not finished"}
         exits = {str(words.get(str(why), why)).lower(): int(n) for why, n in lost.items()}
         return {"step": name, "people": len(now), "exits": exits}
@@ -121,14 +121,7 @@ def annotator_table(tally: Tally, *, identify: bool) -> pd.DataFrame:
     """For use outside the site. Declarations and a researcher's reasons may identify someone."""
     table = annotator_figures(tally)
     if identify:
-        return table.join(identities(tally))
+        return table.join(tally.identities)
     is_personal = (table["why"] == table["reason"]) | (table["state"] == State.INELIGIBLE)
     why = table["why"].mask(is_personal, "")
     return table.assign(why=why).drop(columns="reason")
-
-
-def identities(tally: Tally) -> pd.DataFrame:
-    """By participant: what could tell who they are, which is never exported unasked."""
-    names = {"user__username": "account", "code": "completion_code"}
-    table = tally.people[["external_id", "user__username", "country", "approval_rate", "code"]]
-    return table.rename(columns=names)

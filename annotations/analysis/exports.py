@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from annotations.analysis.dashboard import annotator_table, identities
+from annotations.analysis.dashboard import annotator_table
 from annotations.analysis.tally import Tally
 from annotations.models import Participant
 from scalewright import InputError
@@ -31,7 +31,7 @@ class Scope:
         people = people[people["state"] != Participant.State.WITHDRAWN]
         table = people[["name", *["left_out"] * self.everything]]
         table = table.rename(columns={"name": "respondent"})
-        return table.join(identities(self.tally)["external_id"]) if self.identify else table
+        return table.join(self.tally.identities["external_id"]) if self.identify else table
 
     @property
     def items(self) -> pd.DataFrame:

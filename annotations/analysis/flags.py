@@ -46,7 +46,10 @@ def _too_fast(tally: Tally) -> Found:
 
 def _same_label(tally: Tally) -> Found:
     answers = where(tally.answers, tally.answers["label"] >= 0)
-    uses = answers.groupby(["person", "label"]).size()
+    # One number for each person and label, which is quicker to count.
+    width = answers["label"].to_numpy().max(initial=0) + 1
+    uses = (answers["person"] * width + answers["label"]).value_counts().sort_index()
+    uses.index = pd.MultiIndex.from_arrays(divmod(uses.index, width), names=["person", "label"])
     totals = uses.groupby("person").transform("sum")
     uses = uses[(totals >= ENOUGH_ANSWERS) & (uses >= SAME_SHARE * totals)]
     if uses.empty:

@@ -53,7 +53,7 @@ def from_rows(answers: QuerySet[Any]) -> Raw:
 def from_sheets(study: Study, people: QuerySet[Participant]) -> Raw:
     """All that these people have answered, by person and item. It renews their sheets."""
     wanted = ("pk", "position", "sheet__position", "sheet__answers", "sheet__values")
-    found = fetch(people.order_by("pk"), *wanted)
+    found = sorted(fetch(people, *wanted))
     packed = {pk: (answers, values) for pk, _, _, answers, values in found}
     # Positions are read before answers, so a sheet never has fewer than its position says.
     if due := {pk: now for pk, now, then, _, _ in found if now != then}:

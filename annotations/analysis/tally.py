@@ -24,14 +24,16 @@ from scalewright.tasks.key import Key
 FEW_ITEMS = 0.05  # under this share, their own rows are quicker to read than everyone's sheets
 
 _PERSON = (
-    *("source", "external_id", "user__username", "country", "approval_rate", "code"),
-    *("state", "withdrew_from", "detail", "decision", "reason", "needs_place", "holds_place"),
-    *("position", "screening_end", "seconds", "writing_check"),
+    *("source", "state", "withdrew_from", "detail", "decision", "reason"),
+    *("needs_place", "holds_place", "position", "screening_end", "seconds", "writing_check"),
 )
+_IDENTITY = ("external_id", "user__username", "country", "approval_rate", "code")
 
 
 def _table(rows: QuerySet[Any], *columns: str) -> pd.DataFrame:
-    return pd.DataFrame(sheets.fetch(rows, *columns), columns=list(columns), dtype=object)
+    """By id."""
+    table = pd.DataFrame(sheets.fetch(rows, "pk", *columns), columns=["pk", *columns], dtype=object)
+    return table.set_index(table.pop("pk").astype(int))
 
 
 class Tally:
@@ -63,10 +65,10 @@ class Tally:
     @cached_property
     def items(self) -> pd.DataFrame:
         """By item id. `gold` is blank if there is none. `counts` marks test items in use."""
-        items = _table(self.study.items.all(), "pk", "name", "role", "excluded")
+        items = _table(self.study.items.all(), "name", "role", "excluded")
         items["gold"] = [self.key.gold.get(name, "") for name in items["name"]]
         items["counts"] = (items["role"] == Role.TEST) & (items["excluded"] == "")
-        return items.set_index(items.pop("pk").astype(int))
+        return items
 
     @cached_property
     def test_items(self) -> pd.DataFrame:
@@ -75,8 +77,7 @@ class Tally:
     @cached_property
     def people(self) -> pd.DataFrame:
         """By participant id. `left_out` is the reason, and is blank for those who count."""
-        people = _table(self.study.annotators.order_by("pk"), "pk", *_PERSON)
-        people = people.set_index(people.pop("pk").astype(int))
+        people = _table(self.study.annotators.order_by("pk"), *_PERSON)
         checks = self._checks()
         wrong = (checks["right"] == 0).groupby(checks["person"])
         people["checks"] = wrong.size().reindex(people.index, fill_value=0)
@@ -88,10 +89,16 @@ class Tally:
         people["name"] = pd.Series(map(pseudonym, people.index), people.index, dtype=object)
         return people
 
+    @cached_property
+    def identities(self) -> pd.DataFrame:
+        """By participant: what could tell who they are, which is never exported unasked."""
+        names = {"user__username": "account", "code": "completion_code"}
+        return _table(self.study.annotators, *_IDENTITY).rename(columns=names)
+
     def _checks(self) -> pd.DataFrame:
         in_use = (self.items["role"] == Role.CHECK) & (self.items["excluded"] == "")
         if self._everything:
-            return self._graded(self._everything, True, self.items.index[in_use])
+            return self._graded(self._everything, self.items.index[in_use])
         return self._rows(item__in=self.study.items.in_use(Role.CHECK))
 
     @cached_property
@@ -124,7 +131,7 @@ class Tally:
         stored = Answer.objects.filter(participant__in=self.study.annotators).count()
         for batch in sheets.in_batches(list(people), stored / max(len(self.people), 1)):
             theirs = Participant.objects.filter(pk__in=batch)
-            yield self._graded(sheets.from_sheets(self.study, theirs), True, self.items.index)
+            yield self._graded(sheets.from_sheets(self.study, theirs), self.items.index)
 
     @cached_property
     def answers(self) -> pd.DataFrame:
@@ -149,7 +156,7 @@ class Tally:
         items = self.test_items.index
         if self.only_items is not None:
             items = items.intersection(list(self.only_items))
-        return self._graded(raw, np.isin(raw.columns["person"], people), items)
+        return self._graded(raw, items, people)
 
     @cached_property
     def _raw(self) -> sheets.Raw:
@@ -168,11 +175,15 @@ class Tally:
 
     def _rows(self, *order: str, **where: Any) -> pd.DataFrame:
         raw = sheets.from_rows(Answer.objects.filter(**where).order_by(*order))
-        return self._graded(raw, True, self.items.index)  # one may have been added meanwhile
+        return self._graded(raw, self.items.index)  # one may have been added meanwhile
 
-    def _graded(self, raw: sheets.Raw, wanted: Any, items: pd.Index) -> pd.DataFrame:
+    def _graded(
+        self, raw: sheets.Raw, items: pd.Index, people: pd.Index | None = None
+    ) -> pd.DataFrame:
         """`label` numbers what was given, or is −1. `right` is 1, 0 or, with no gold, NaN."""
-        wanted = np.flatnonzero(wanted & np.isin(raw.columns["item"], items))
+        wanted = np.isin(raw.columns["item"], items)
+        if people is not None:
+            wanted &= np.isin(raw.columns["person"], people)
         table = {name: column[wanted] for name, column in raw.columns.items()}
         which, values = table.pop("value"), [json.loads(text) for text in raw.values]
         which_gold, golds = self._golds
