@@ -57,6 +57,8 @@ def _options(
     # The engine's matrices are small, and BLAS threads cost more to wake than they save.
     if context.invoked_subcommand != "baseline":
         os.environ.setdefault("OMP_NUM_THREADS", "1")
+    # Django's checks would have the worker and the scheduler load every page and the API.
+    os.environ.setdefault("CELERY_SKIP_CHECKS", "1")
 
 
 def main() -> None:
