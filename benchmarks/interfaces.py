@@ -86,7 +86,7 @@ def write_others(folder):
     articles = news.simulated_articles(rng := np.random.default_rng(0))
     behaviors, rankings = news.simulated_readers(articles, rng)
     for name, table in (
-        ("news", articles),
+        ("news", articles.drop(columns=list(news.STUDIES))),
         ("behaviors", behaviors),
         ("ranks", next(iter(rankings.values()))),
     ):

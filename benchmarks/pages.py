@@ -4,8 +4,8 @@
 
 The addresses come from the URL table, so new ones are included. The large study's simulated crowd
 answers 90 items and two attention checks, and 3,000 of its people came by the task board. Figures
-are CPU milliseconds and queries on SQLite, through Django's test client. The first visit follows
-one to the same page of a small study, so it does not count loading code and templates.
+are CPU milliseconds and queries on SQLite, through Django's test client. The demo's first visits
+include loading code and templates.
 """
 
 import argparse
@@ -31,6 +31,7 @@ VARIANTS = {
     "export": ["?layout=long", "?layout=wide", "?layout=annotators"],
     "items": ["?show=disputed"],
     "annotators": ["?q=P1"],
+    "parameters": ["?subscale=neutral"],
 }
 
 
@@ -160,7 +161,7 @@ def measure(only):
     from django.test import Client
 
     from annotations.actions.accounts import create_token
-    from annotations.models import Study
+    from annotations.models import Sheet, Study
 
     large = Study.objects.get(title=TITLE)
     headers = {"Authorization": f"Bearer {create_token('benchmark', actor=large.owner)}"}
@@ -172,6 +173,9 @@ def measure(only):
         for name, url in addresses(client, parts_for(study)).items():
             if re.search(only, name) and (first := visit(client, url))[2] != 405:
                 rows[name] = *first[:2], *min(visit(client, url) for _ in range(REPEATS))
+        Sheet.objects.filter(participant__study=study).delete()
+        url = f"/studies/{study.pk}/live/"
+        rows["dashboard, after an upload"] = *visit(client, url)[:2], *visit(client, url)
         columns = ["first ms", "queries", "again ms", "queries", "status"]
         found[size] = pd.DataFrame(rows.values(), list(rows), columns)
     table = pd.concat(found, axis=1)
