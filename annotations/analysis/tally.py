@@ -15,9 +15,10 @@ from annotations.analysis.standing import FACTS, standing
 from annotations.models import Answer, Participant, Study
 from annotations.models.items import current_key
 from annotations.models.participants import pseudonym
-from scalewright.evaluation import Votes
+from scalewright.evaluation import Votes, count_votes
 from scalewright.evaluation.open_votes import OpenVotes
 from scalewright.irt.responses import Responses
+from scalewright.tasks.answers import Answers
 from scalewright.tasks.items import Role
 from scalewright.tasks.key import Key
 
@@ -82,9 +83,8 @@ class Tally:
         wrong = (checks["right"] == 0).groupby(checks["person"])
         people["checks"] = wrong.size().reindex(people.index, fill_value=0)
         people["failed_checks"] = wrong.sum().reindex(people.index, fill_value=0)
-        verdicts = list(
-            map(cache(partial(standing, self.study)), people[FACTS].itertuples(index=False))
-        )
+        judge = cache(partial(standing, self.study))  # most people are alike in these
+        verdicts = list(map(judge, people[FACTS].itertuples(index=False)))
         people[["left_out", "why"]] = np.array(verdicts, dtype=object).reshape(-1, 2)
         people["name"] = pd.Series(map(pseudonym, people.index), people.index, dtype=object)
         return people
@@ -173,8 +173,8 @@ class Tally:
         answers = self._rows(item=item)
         return answers[answers["person"].isin(self.counted_people.index)]
 
-    def _rows(self, *order: str, **where: Any) -> pd.DataFrame:
-        raw = sheets.from_rows(Answer.objects.filter(**where).order_by(*order))
+    def _rows(self, *order: str, **which: Any) -> pd.DataFrame:
+        raw = sheets.from_rows(Answer.objects.filter(**which).order_by(*order))
         return self._graded(raw, self.items.index)  # one may have been added meanwhile
 
     def _graded(
@@ -185,7 +185,8 @@ class Tally:
         if people is not None:
             wanted &= np.isin(raw.columns["person"], people)
         table = {name: column[wanted] for name, column in raw.columns.items()}
-        which, values = table.pop("value"), [json.loads(text) for text in raw.values]
+        which, used = pd.factorize(table.pop("value"))
+        values = [json.loads(raw.values[at]) for at in used.tolist()]
         which_gold, golds = self._golds
         rows = which_gold[self.items.index.get_indexer(table["item"])]
         which_pair, pairs = pd.factorize(which * len(golds) + rows)
@@ -217,13 +218,10 @@ class Tally:
         if self.key.form:
             names = self.items["name"].loc[labelled["item"]]
             return OpenVotes(names, self.given(labelled), self.key.form)
-        items, labels = self.test_items, pd.Index(self.key.labels)
-        places = (
-            items.index.get_indexer(pd.Index(labelled["item"])) * len(labels) + labelled["label"]
-        )
-        counts = np.bincount(places, minlength=len(items) * len(labels))
-        return Votes(
-            pd.DataFrame(counts.reshape(len(items), len(labels)), pd.Index(items["name"]), labels)
+        return count_votes(
+            Answers(
+                *cells(labelled, self.test_items), labelled["label"].to_numpy(), self.key.labels
+            )
         )
 
     def responses(self, answers: pd.DataFrame) -> Responses:

@@ -41,7 +41,8 @@ def index(request: AuthenticatedRequest, study_id: int) -> HttpResponse:
     views |= {"excluded": ~Q(excluded=""), "reported": Q(pk__in=study.reports.values("item"))}
     views["foreign"] = ~Q(other_language="")
     show = request.GET.get("show", "")
-    if show == "disputed" and (whole := Tally(study)).has_votes:  # it reads every answer
+    whole = Tally(study) if show == "disputed" else None  # it reads every answer
+    if whole and whole.has_votes:
         views[show] = Q(name__in=list(whole.votes.disputed(whole.key).index))
     counts = study.items.aggregate(**{f"n_{k}": Count("pk", filter=q) for k, q in views.items()})
     show = show if show in views else "test" if counts["n_spare"] else "all"
@@ -50,7 +51,7 @@ def index(request: AuthenticatedRequest, study_id: int) -> HttpResponse:
         where = ["name", *(f"content__{field.name}" for field in study.item_kind.fields)]
         listed = listed.filter(reduce(or_, (Q(**{f"{name}__icontains": text}) for name in where)))
     page = Paginator(listed, PAGE).get_page(request.GET.get("page"))
-    tally = Tally(study, only_items=[item.pk for item in page])
+    tally = whole or Tally(study, only_items=[item.pk for item in page])
     table = item_figures(tally)
     figures = dict(zip(table.index, records(table), strict=True))
     context = {

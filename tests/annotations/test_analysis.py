@@ -8,7 +8,7 @@ import pytest
 from django.test import Client
 
 import scalewright
-from annotations.actions import entering, items
+from annotations.actions import entering, items, paying
 from annotations.actions.annotators import decide
 from annotations.actions.entering import Arrival
 from annotations.actions.items import Reading, upload_items
@@ -17,9 +17,18 @@ from annotations.actions.responses import upload_responses
 from annotations.analysis import sheets
 from annotations.analysis.flags import flags
 from annotations.analysis.tally import Tally
-from annotations.models import Answer, AuditEntry, Report
+from annotations.models import Answer, AuditEntry, Report, User
 from scalewright import InputError
-from tests.support import crowd, file, items_csv, labelled_crowd, small_study, work
+from tests.support import (
+    accept,
+    crowd,
+    file,
+    items_csv,
+    labelled_crowd,
+    on_the_board,
+    small_study,
+    work,
+)
 
 
 @pytest.fixture
@@ -252,3 +261,26 @@ def test_pages_work_at_every_stage(client, empty_study, researcher, page):
         assert str(study) in client.get(f"/studies/{study.pk}/{page}").text
         for layout in ("long", "wide", "graded", "annotators") * (page == "export/"):
             assert download(client, study, layout=layout, identify="on").startswith("respondent,")
+
+
+def test_assignments_are_filtered_found_and_paged(client, researcher, monkeypatch):
+    monkeypatch.setattr("annotations.views.channels.PAGE", 2)
+    board = on_the_board(small_study(researcher, tests=2, checks=1))
+    ann, bo, cy = (
+        work(accept(board, User.objects.create_user(name, country="GB")), wrong=["check0"])
+        for name in ("Änn", "bo", "cy")
+    )
+    paying.decide(board, [ann.assignment.pk], "approve", actor=researcher)
+    paying.decide(
+        board, [bo.assignment.pk], "reject", reason="r", ground="checks", actor=researcher
+    )
+
+    def shown(**query):
+        page = client.get(board.get_absolute_url(), query).context["page"]
+        return [(row.worker, str(row.earned)) for row in page]
+
+    assert shown() == [("cy", "0.00"), ("bo", "0.00")]
+    assert shown(page=2) == shown(show="approved") == shown(q="äNN") == [("Änn", "1.10")]
+    assert (shown(q=str(cy)), shown(show="to look into")) == ([("cy", "0.00")], [])
+    correct_gold(board.study, {"check0": "no"}, actor=researcher)
+    assert shown(show="to look into") == [("bo", "0.00")]
