@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 from scalewright_site.cli import output
 
 
@@ -10,3 +13,19 @@ def test_a_long_table_looks_like_a_short_one(capsys, monkeypatch):
     by_rich = printed()
     monkeypatch.setattr(output, "MOST_TO_WRAP", 1)
     assert printed() == by_rich
+
+
+def test_a_commands_help_loads_nothing_heavy():
+    line = [
+        sys.executable,
+        "-X",
+        "importtime",
+        "-m",
+        "scalewright_site",
+        "language",
+        "tune",
+        "--help",
+    ]
+    done = subprocess.run(line, capture_output=True, text=True, check=True)
+    assert "Usage:" in done.stdout
+    assert [name for name in ("pydantic", "numpy", "django") if name in done.stderr] == []

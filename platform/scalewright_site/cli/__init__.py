@@ -22,7 +22,12 @@ from scalewright_site.cli import (
     site,
 )
 
+# Left as None, a group's unused --help has Typer load pydantic, and its commands' help takes
+# twice as long.
+_UNASKED = {"help": False}
+
 app = typer.Typer(
+    context_settings={"default_map": {**_UNASKED, "language": _UNASKED, "baseline": _UNASKED}},
     help="Measure language systems against people.",
     no_args_is_help=True,
     add_completion=False,
