@@ -34,7 +34,7 @@ def kill_web(trial, cluster, crowd):
     yield
     time.sleep(DOWN)
     cluster.start("web")
-    wait_for(lambda: cluster.fetch("/healthz"))
+    cluster.require(lambda: cluster.fetch("/healthz"))
     yield {"struck": was_alive and crowd.retries > retries}
 
 
@@ -68,7 +68,7 @@ def crash_postgres(trial, cluster, crowd):
     connection.close()
     time.sleep(DOWN)
     cluster.start("postgres")
-    wait_for(cluster.has_database)
+    cluster.require(cluster.has_database)
     yield {"struck": struck and crowd.retries > retries}
 
 
@@ -121,7 +121,7 @@ FAULTS = (kill_web, kill_worker, empty_redis, crash_postgres, deliver_twice, fai
 
 def suffer(fault, trial, cluster, crowd):
     """A fault yields as it strikes, and again, with its findings, when it has been put right."""
-    wait_for(cluster.is_listening)
+    cluster.require(cluster.is_listening)
     earlier, retries = len(trial.builds), crowd.retries
     next(steps := fault(trial, cluster, crowd))
     start, found = time.monotonic(), next(steps)

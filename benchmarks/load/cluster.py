@@ -118,7 +118,7 @@ class Cluster:
             logs = (
                 f"== {log.name}\n{log.read_text()[-2000:]}" for log in self.folder.glob("*.log")
             )
-            sys.exit("\n".join(["The site did not start.", *logs]))
+            sys.exit("\n".join(["Part of the site did not start.", *logs]))
 
     def has_database(self):
         with psycopg.connect(os.environ["DATABASE_URL"]):
