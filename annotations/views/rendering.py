@@ -27,9 +27,18 @@ from scalewright.errors import count
 _MARKDOWN = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable("table")
 
 
+class AnnotatorPage(HttpResponse):
+    """What an annotator sees, or a researcher previews. It may show pictures from elsewhere."""
+
+
 @lru_cache(maxsize=256)
 def markdown(text: str) -> Markup:
-    return Markup(_MARKDOWN.render(text))
+    tokens = _MARKDOWN.parse(text)
+    for token in tokens:
+        # A column's alignment comes as an inline style, which the site's policy forbids.
+        if style := token.attrs.pop("style", None):
+            token.attrs["class"] = str(style).replace("text-align:", "align-")
+    return Markup(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))
 
 
 def duration(seconds: float) -> str:
@@ -66,7 +75,7 @@ def annotator_page(view: Callable[..., HttpResponse]) -> Callable[..., HttpRespo
 def page(template: str, context: dict[str, Any], status: int = 200) -> HttpResponse:
     html = _templates().get_template(f"{template}.html").render(context)
     # Not no-store: going back must show the same form, or agreeing again would be a second person.
-    return HttpResponse(html, status=status, headers={"Cache-Control": "private, no-cache"})
+    return AnnotatorPage(html, status=status, headers={"Cache-Control": "private, no-cache"})
 
 
 def notice(title: str, heading: str, text: str, status: int = 200, **more: Any) -> HttpResponse:

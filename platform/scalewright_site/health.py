@@ -7,6 +7,7 @@ from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
 from django.db import DatabaseError
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.urls import path
 from django.utils import timezone
 from kombu.exceptions import OperationalError
 
@@ -46,6 +47,9 @@ def web(request: HttpRequest) -> HttpResponse:
     """Annotators need only the database, so nothing else takes this server out of service."""
     text, status = ("ok", 200) if _holds(_has_database) else ("no database", 503)
     return HttpResponse(text, "text/plain", status)
+
+
+probe = path("healthz", web, name="health")
 
 
 @login_not_required

@@ -4,8 +4,11 @@ from collections.abc import Callable
 
 from django.core.exceptions import MiddlewareNotUsed
 from django.http import HttpRequest, HttpResponse
+from django.urls import URLPattern
 
 from annotations.urls import annotate
+from annotations.views.rendering import AnnotatorPage
+from scalewright_site.health import probe
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
@@ -13,8 +16,6 @@ _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
     "form-action 'self'; base-uri 'none'; img-src 'self' data:"
 )
-# Recruiting platforms frame annotators' pages, and a study's instructions may show pictures.
-_FOR_ANNOTATORS, _FOR_THE_REST = f"{_POLICY} https:", f"{_POLICY}; frame-ancestors 'none'"
 
 logger = logging.getLogger("scalewright_site.requests")
 
@@ -42,20 +43,34 @@ def request_log(get_response: Handler) -> Handler:
 
 
 def content_security_policy(get_response: Handler) -> Handler:
+    """Recruiting platforms frame annotators' pages, and instructions may show pictures."""
+
     def handle(request: HttpRequest) -> HttpResponse:
         response = get_response(request)
+        pictures = " https:" * isinstance(response, AnnotatorPage)
         is_framed = getattr(response, "xframe_options_exempt", False)
-        response["Content-Security-Policy"] = _FOR_ANNOTATORS if is_framed else _FOR_THE_REST
+        frames = "" if is_framed else "; frame-ancestors 'none'"
+        response["Content-Security-Policy"] = _POLICY + pictures + frames
         return response
 
     return handle
 
 
+def straight_to_health(get_response: Handler) -> Handler:
+    """A load balancer asks each server by its own address and over plain HTTP."""
+    return _straight_to(probe, get_response)
+
+
 def straight_to_annotators(get_response: Handler) -> Handler:
-    """Answers skip the middleware listed after this one. They use no session, account or CSRF."""
+    """Answers use no session, account or CSRF."""
+    return _straight_to(annotate, get_response)
+
+
+def _straight_to(route: URLPattern, get_response: Handler) -> Handler:
+    """Requests for this route skip the middleware that is listed later."""
 
     def handle(request: HttpRequest) -> HttpResponse:
-        if found := annotate.resolve(request.path_info[1:]):
+        if found := route.resolve(request.path_info[1:]):
             request.resolver_match = found
             response: HttpResponse = found.func(request, **found.kwargs)
             return response

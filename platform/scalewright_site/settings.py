@@ -31,7 +31,7 @@ ALLOWED_HOSTS = [
 CSRF_TRUSTED_ORIGINS = [SITE_URL] if SITE_URL else []
 
 SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SITE_URL.startswith("https:")
-SECURE_REDIRECT_EXEMPT = ["^healthz"]  # a container asks itself, without the proxy
+SECURE_REDIRECT_EXEMPT = ["^healthz/all$"]  # a monitor on the same machine skips the proxy
 SECURE_HSTS_SECONDS = 365 * 24 * 3600 * SECURE_SSL_REDIRECT
 SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
@@ -51,6 +51,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "scalewright_site.middleware.request_log",
     "scalewright_site.middleware.content_security_policy",
+    "scalewright_site.middleware.straight_to_health",
     "django.middleware.security.SecurityMiddleware",
     "django.middleware.common.CommonMiddleware",
     "scalewright_site.middleware.straight_to_annotators",

@@ -16,7 +16,7 @@ def home(request: HttpRequest) -> HttpResponse:
 urlpatterns = [
     path("", include("annotations.urls")),
     path("", home, name="home"),
-    path("healthz", health.web, name="health"),
+    health.probe,
     path("healthz/all", health.everything, name="whole-health"),
     path("api/", api.urls),
     path("", include("scales.urls")),

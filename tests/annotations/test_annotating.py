@@ -104,7 +104,7 @@ def test_a_pause_stops_newcomers_and_closing_stops_everyone(client, draft, resea
 
 
 def test_items_stay_text_and_instructions_are_safe_markdown(client, researcher):
-    words = "**Bold** <script>alert(1)</script> [link](javascript:alert(1))"
+    words = "**Bold** <script>alert(1)</script> [link](javascript:alert(1))\n\n|n|\n|-:|"
     study = small_study(researcher, instructions=words, consent=words)
     study.items.update(content={"text": "<script>alert(1)</script> {{ 6 }} **x**"})
     for page in (study.get_join_url(), entering.join(study).get_absolute_url()):
@@ -112,6 +112,7 @@ def test_items_stay_text_and_instructions_are_safe_markdown(client, researcher):
         assert "<strong>Bold</strong> &lt;script&gt;" in html
         assert "<script>" not in html
         assert 'href="javascript' not in html
+        assert '<th class="align-right">n</th>' in html  # an inline style would be blocked
     assert "&lt;/script&gt; {{ 6 }} **x**" in html
 
 

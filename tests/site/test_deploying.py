@@ -79,10 +79,12 @@ def test_the_compose_files_processes_find_each_other(environment, tmp_path, requ
 
     assert get("/scales/", {"Host": "scales.example.org"})[2]["Location"].startswith("https:")
     assert get("/scales/", PROXY | {"Host": "other.example.org"})[0] == 400
+    assert get("/healthz", {"Host": "10.0.0.7:8000"})[:2] == (200, "ok")  # as a load balancer asks
     headers = get("/sign-in/")[2]
     assert "Secure" in headers["Set-Cookie"]
     assert "frame-ancestors 'none'" in headers["Content-Security-Policy"]
-    assert "frame-ancestors" not in get("/annotate/a-private-token/")[2]["Content-Security-Policy"]
+    policy = get("/annotate/a-private-token/")[2]["Content-Security-Policy"]
+    assert policy.endswith("img-src 'self' data: https:")
     for name, (process, variables) in started.items():
         how, *check = (
             w.replace("$$", "$").replace("8000", str(port))
