@@ -18,7 +18,7 @@ def _is_formula(text: str) -> bool:
 
 
 @lru_cache(maxsize=100_000)
-def _inert(text: str) -> str:
+def inert(text: str) -> str:
     """A leading apostrophe stops a spreadsheet from running a cell as a formula."""
     return f"'{text}" if _is_formula(text) else text
 
@@ -31,7 +31,7 @@ def as_written(cell: str) -> str:
 def csv_text(header: Sequence[str], batches: Iterable[Rows]) -> Iterator[str]:
     def lines(rows: Rows) -> str:
         text = io.StringIO()
-        cells = ([_inert(c) if isinstance(c, str) else c for c in row] for row in rows)
+        cells = ([inert(c) if isinstance(c, str) else c for c in row] for row in rows)
         csv.writer(text).writerows(cells)
         return text.getvalue()
 

@@ -43,8 +43,9 @@ def test_lines_columns_and_standard_input(language, tmp_path):
         language("b.csv")
     found = language("b.csv", "--column", "premise", "--expect", "English", "--json")
     assert answers(found, "verdict") == {3: "match", 4: "mismatch"}
-    (tmp_path / "c.txt").write_text(f"{ENGLISH}\n" * 300)
-    assert language("c.txt").splitlines()[-1].split("\t")[:3] == ["300", ENGLISH, "en"]
+    (tmp_path / "c.txt").write_text(f"{ENGLISH}\n" * 300 + "=1+1")
+    *_, plain, formula = (line.split("\t") for line in language("c.txt").splitlines())
+    assert (plain[:3], formula[1]) == (["300", ENGLISH, "en"], "'=1+1")
 
 
 def test_controls(language):

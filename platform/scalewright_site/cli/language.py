@@ -1,5 +1,6 @@
 """`scalewright language`."""
 
+import csv
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -29,6 +30,7 @@ class _IdentifyByDefault(TyperGroup):
 app = typer.Typer(
     cls=_IdentifyByDefault,
     help='Identify the language of texts: scalewright language "some text".',
+    epilog="For candidates, boosts and the other controls: scalewright language identify --help",
     no_args_is_help=True,
 )
 
@@ -204,6 +206,7 @@ def _texts(words: list[str], file: Path | None, column: str) -> "pd.Series[str]"
 
 def _print_found(found: "pd.DataFrame", as_json: bool) -> None:
     """Up to a few screens of rows make a table. More are tab-separated, which is far quicker."""
+    from scalewright.formats.writing import inert
     from scalewright.language import LANGUAGES
     from scalewright_site.cli.output import print_table, printable
 
@@ -227,7 +230,9 @@ def _print_found(found: "pd.DataFrame", as_json: bool) -> None:
     if len(rows) <= MOST_IN_TABLE:
         print_table(header, ["Confidence"], rows)
     else:
-        print("\n".join(map("\t".join, [(*header, "Confidence"), *rows])))
+        safe = ((row, inert(text), *rest) for row, text, *rest in rows)
+        writer = csv.writer(sys.stdout, "excel-tab", lineterminator="\n")
+        writer.writerows([(*header, "Confidence"), *safe])
 
 
 def _print_tuning(tuning: "Tuning", out: Path) -> None:
