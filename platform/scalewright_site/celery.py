@@ -7,9 +7,11 @@ from a queue of its own, so no build can hold that up.
 import os
 import sys
 import threading
+import warnings
 from typing import Literal, TypeAlias
 
 from celery import Celery
+from celery.exceptions import SecurityWarning
 from celery.signals import setup_logging, worker_ready
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "scalewright_site.settings")
@@ -33,6 +35,8 @@ def work(role: Role, threads: int) -> None:
     """Take jobs until this process is stopped."""
     if os.environ.get(TETHERED):
         threading.Thread(target=_exit_with_server, daemon=True).start()
+        # As root, Celery advises an option that whoever typed `serve` cannot give.
+        warnings.simplefilter("ignore", SecurityWarning)
     worker_ready.connect(lambda **_: _once_ready(role), weak=False)
     options = ["--pool", "threads", "--concurrency", str(threads), "--queues", QUEUES[role]]
     alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
