@@ -3,11 +3,11 @@ import json
 import string
 
 import pytest
-import torch
-from transformers import BertConfig, BertModel, BertTokenizer
 from typer.testing import CliRunner
 
 from scalewright_site.cli.baseline import app
+
+torch, transformers = pytest.importorskip("torch"), pytest.importorskip("transformers")
 
 
 @pytest.fixture(scope="session")
@@ -20,14 +20,13 @@ def encoder(tmp_path_factory):
     common = b"".join(bytes([row, cell]) for row in range(176, 215) for cell in range(161, 255))
     words += common.decode("gb2312")
     vocabulary = {word: number for number, word in enumerate(words)}
-    BertTokenizer(vocabulary, do_lower_case=False).save_pretrained(folder)
+    transformers.BertTokenizer(vocabulary, do_lower_case=False).save_pretrained(folder)
     shape = {"hidden_size": 32, "intermediate_size": 32, "num_attention_heads": 2}
     shape |= {"initializer_range": 0.2, "hidden_dropout_prob": 0.02}
     with torch.random.fork_rng():
         torch.manual_seed(0)
-        BertModel(BertConfig(vocab_size=len(words), num_hidden_layers=1, **shape)).save_pretrained(
-            folder
-        )
+        config = transformers.BertConfig(vocab_size=len(words), num_hidden_layers=1, **shape)
+        transformers.BertModel(config).save_pretrained(folder)
     return str(folder)
 
 
