@@ -5,7 +5,6 @@ from typing import Any, Literal
 
 from django.db import transaction
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
-from scalewright.language import language_code
 
 from annotations.actions import Refused, audit, require_manager, storable
 from annotations.actions.items import store_items, with_languages
@@ -17,6 +16,7 @@ from annotations.schemas import Settings
 from scalewright.errors import some_of
 from scalewright.formats.files import Source, decode, first_fault, name_of, read_bytes
 from scalewright.formats.tables import as_text
+from scalewright.language import language_code
 from scalewright.tasks.items import MAX_ITEMS, ItemRow, check_items
 from scalewright.tasks.kinds import KINDS
 

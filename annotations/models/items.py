@@ -1,9 +1,9 @@
 from django.db import models
 from django.urls import reverse
-from scalewright.language import LANGUAGES
 
 from annotations.models.accounts import User
 from annotations.models.studies import Study
+from scalewright.language import LANGUAGES
 from scalewright.tasks.items import Role
 from scalewright.tasks.key import Key
 

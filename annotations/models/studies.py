@@ -8,9 +8,9 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.urls import reverse
 from django_countries import countries as iso_3166
-from scalewright.language import LANGUAGES
 
 from annotations.models.accounts import User
+from scalewright.language import LANGUAGES
 from scalewright.tasks.kinds import KINDS, Kind
 
 if TYPE_CHECKING:
