@@ -18,7 +18,7 @@ def splits(answers, rng):
     """By way of splitting, the models held out in each fold."""
     models, twins = len(answers), answers.groupby(list(answers), sort=False).ngroup().to_numpy()
     fold_of_twins = rng.permutation(twins.max() + 1)[twins] % 5
-    by_accuracy = np.argsort(answers.mean(axis=1).to_numpy())
+    by_accuracy = np.argsort(answers.mean(axis=1).to_numpy(), kind="stable")
     return {
         "five folds": np.array_split(rng.permutation(models), 5),
         "identical models in one fold": [np.flatnonzero(fold_of_twins == f) for f in range(5)],

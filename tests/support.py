@@ -48,7 +48,7 @@ def leaderboard(n, n_items):
     """Simulated models. The first four items are constant, mis-keyed twice over, and flat."""
     answers = crowd(n, n_items)[0]
     answers[:, 0], answers[:, 1:3] = 1, 1 - answers[:, 1:3]
-    answers[np.argsort(answers.sum(axis=1)), 3] = np.arange(n) % 2
+    answers[np.argsort(answers.sum(axis=1), kind="stable"), 3] = np.arange(n) % 2
     return pd.DataFrame(answers.astype(int)).add_prefix("q").add_prefix("m", axis=0)
 
 

@@ -85,7 +85,8 @@ class Votes:
         table = self.items.assign(gold=self.items.index.map(lambda item: key.gold.get(str(item))))
         table = table[table["gold"].notna()]
         table = table.assign(gold_share=self._for_gold(table["gold"], key) / table["votes"])
-        return table[table["gold_share"] < table["share"]].sort_values("low", ascending=False)
+        disputed = table[table["gold_share"] < table["share"]]
+        return disputed.sort_values("low", ascending=False, kind="stable")
 
     def crowd_key(self) -> Key:
         """Key each item that has 20 votes, and a majority whose interval excludes one half."""

@@ -119,7 +119,7 @@ def _controls(scale: Scale, asked: dict[ItemId, float]) -> list[ItemId]:
     labels = {gold[str(item)] for item, correct in asked.items() if correct == 1}
     if len(labels := labels or {gold[str(item)] for item in asked}) > 1:
         return []
-    others = [*scale.controls, *scale.items["b"].sort_values().index.tolist()]
+    others = [*scale.controls, *scale.items["b"].sort_values(kind="stable").index.tolist()]
     return [i for i in others if gold[str(i)] not in labels and i not in asked][:CONTROLS]
 
 

@@ -62,6 +62,7 @@ def held_out(bank: Bank, test: ShortTest) -> HeldOut:
     folds = rng.permutation(len(distinct))[twins] % FOLDS
     everyone = np.hstack([trial(np.flatnonzero(folds == fold)) for fold in np.unique(folds)])
     n, error, _, by_chance = np.nanmean(everyone, axis=1).tolist()
-    strongest = np.nanmean(trial(np.argsort(accuracy)[-bank.models // FOLDS :]), axis=1).tolist()
+    ranked = np.argsort(accuracy, kind="stable")  # other sorts break ties by the processor
+    strongest = np.nanmean(trial(ranked[-bank.models // FOLDS :]), axis=1).tolist()
     factor = float(np.nanquantile(everyone[2], 0.95, method="weibull"))
     return HeldOut(bank.models, n, error, by_chance, strongest[1], strongest[3], factor)

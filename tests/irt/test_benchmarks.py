@@ -63,7 +63,7 @@ def test_fifty_close_models_make_a_scale_and_a_quirk_is_not_passed_off_as_accura
         pd.read_csv(nli.parent / f"models/{name}.csv.gz", index_col=0)
         for name in ("arc_challenge", "musr")
     )
-    best = arc.iloc[np.argsort(arc.mean(axis=1))[-50:]]
+    best = arc.iloc[np.argsort(arc.mean(axis=1), kind="stable")[-50:]]
     for answers, doubted in (best, False), (musr, True):
         notes = scalewright.build(answers, policy="benchmark").scale.all_notes
         assert any("θ is not the same as accuracy" in note for note in notes) == doubted
