@@ -4,8 +4,8 @@
 
 The addresses come from the URL table, so new ones are included. The large study's simulated crowd
 answers 90 items and two attention checks, and 3,000 of its people came by the task board. Figures
-are CPU milliseconds and queries on SQLite, through Django's test client. The demo's first visits
-include loading code and templates.
+are CPU milliseconds and queries on SQLite, through Django's test client. A first visit finds no
+figures remembered, as after a new answer, and on the demo includes loading code and templates.
 """
 
 import argparse
@@ -158,6 +158,7 @@ def visit(client, url):
 
 
 def measure(only):
+    from django.core.cache import cache
     from django.test import Client
 
     from annotations.actions.accounts import create_token
@@ -171,15 +172,17 @@ def measure(only):
     for size, study in ("demo", Study.objects.earliest("pk")), ("large", large):
         rows = {}
         for name, url in addresses(client, parts_for(study)).items():
+            cache.clear()
             if re.search(only, name) and (first := visit(client, url))[2] != 405:
                 rows[name] = *first[:2], *min(visit(client, url) for _ in range(REPEATS))
+        cache.clear()
         Sheet.objects.filter(participant__study=study).delete()
         url = f"/studies/{study.pk}/live/"
         rows["dashboard, after an upload"] = *visit(client, url)[:2], *visit(client, url)
         columns = ["first ms", "queries", "again ms", "queries", "status"]
         found[size] = pd.DataFrame(rows.values(), list(rows), columns)
     table = pd.concat(found, axis=1)
-    return table.iloc[table["large"]["again ms"].argsort()[::-1]]
+    return table.iloc[table["large"]["first ms"].argsort()[::-1]]
 
 
 def main():

@@ -1,10 +1,12 @@
 """The figures on a study's dashboard, as plain data for the page and the API alike."""
 
+from collections import Counter
 from typing import Any
 
 import pandas as pd
 
 from annotations.analysis.flags import flags
+from annotations.analysis.memory import remembered
 from annotations.analysis.tally import Tally
 from annotations.dealing import Deck
 from annotations.models import Participant
@@ -61,6 +63,7 @@ def funnel(tally: Tally) -> list[Record]:
     ]
 
 
+@remembered
 def item_figures(tally: Tally) -> pd.DataFrame:
     """By test item: counted answers, their median seconds, and the top label."""
     groups, items = tally.counted.groupby("item"), tally.test_items
@@ -73,7 +76,32 @@ def item_figures(tally: Tally) -> pd.DataFrame:
     return table.assign(top=None, share=None)
 
 
+def votes_on(tally: Tally, item: int) -> Counter[str]:
+    answers = tally.answers_to(item)
+    return Counter(filter(None, tally.given(answers[answers["person"].isin(_counted(tally))])))
+
+
+@remembered
+def _counted(tally: Tally) -> pd.Index:
+    return tally.counted_people.index
+
+
+@remembered
+def respondents_to_build_on(tally: Tally) -> int:
+    return tally.gradable(tally.counted)[0]["person"].nunique()
+
+
+@remembered
+def disputed_items(tally: Tally) -> list[str]:
+    return list(tally.votes.disputed(tally.key).index)
+
+
 def dashboard(tally: Tally) -> Record:
+    return _overview(tally) | {"places": Deck(tally.study).places}
+
+
+@remembered
+def _overview(tally: Tally) -> Record:
     answers, people = tally.counted, tally.people
     per_item = answers["item"].value_counts().reindex(tally.test_items.index, fill_value=0)
     votes = tally.votes if tally.has_votes else None
@@ -82,7 +110,6 @@ def dashboard(tally: Tally) -> Record:
     finished = counted.query("state == 'finished' and source == 'link'")
     return {
         "funnel": funnel(tally),
-        "places": Deck(tally.study).places,
         "places_taken": int(people["holds_place"].sum()),
         "annotators": len(counted),
         "unfinished": int((counted["state"] != State.FINISHED).sum()),
@@ -105,6 +132,7 @@ def dashboard(tally: Tally) -> Record:
     }
 
 
+@remembered
 def annotator_figures(tally: Tally) -> pd.DataFrame:
     """By participant: their standing, their work and their flags."""
     found, people = flags(tally), tally.people

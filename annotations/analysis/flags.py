@@ -25,6 +25,7 @@ MISFIT_BELOW = -3.0
 ANSWERS_TO_FIT = 30  # per item
 FIT_ITERATIONS = 30  # lz needs only rough parameters, and a page is waiting
 ENOUGH_ABSENCES = 3
+UNCLEAR = "unclear language"
 
 
 def flags(tally: Tally, without: str = "") -> dict[int, dict[str, str]]:
@@ -110,7 +111,7 @@ def _unclear_language(tally: Tally) -> Found:
 
 
 SIGNS = {
-    "unclear language": _unclear_language,
+    UNCLEAR: _unclear_language,
     "too fast": _too_fast,
     "same label": _same_label,
     "misfit": _misfit,

@@ -1,6 +1,8 @@
 """A study's items, people and answers as tables, graded against one version of its key."""
 
+import hashlib
 import json
+import pickle
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property, partial
 from typing import Any
@@ -32,8 +34,11 @@ _IDENTITY = ("external_id", "user__username", "country", "approval_rate", "code"
 
 
 def _table(rows: QuerySet[Any], *columns: str) -> pd.DataFrame:
-    """By id."""
-    table = pd.DataFrame(sheets.fetch(rows, "pk", *columns), columns=["pk", *columns], dtype=object)
+    return _by_id(sheets.fetch(rows, "pk", *columns), columns)
+
+
+def _by_id(rows: list[Any], columns: Sequence[str]) -> pd.DataFrame:
+    table = pd.DataFrame(rows, columns=["pk", *columns], dtype=object)
     return table.set_index(table.pop("pk").astype(int))
 
 
@@ -44,11 +49,21 @@ class Tally:
         """`only_items` spares a page that shows a few items from reading every answer."""
         self.study, self.only_items = study, only_items
         self.key = key or current_key(study)
+        # Before any answers, so that those are never older than the fingerprint.
+        self._roll = sheets.fetch(study.annotators.order_by("pk"), "pk", *_PERSON)
         self._everything: sheets.Raw | None = None
         # Answers that are not from a list join the labels as they are met.
         self._labels = (
             {} if self.key.form else {name: at for at, name in enumerate(self.key.labels)}
         )
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Of all that is read here. An answer never changes, and moves its person's `position`."""
+        settings = [field.value_from_object(self.study) for field in Study._meta.concrete_fields]
+        items = self.items.reset_index().to_numpy().tolist()
+        read = settings, self.key, self.only_items, items, self._roll
+        return hashlib.sha256(pickle.dumps(read)).hexdigest()
 
     def read_all(self) -> sheets.Raw:
         """Call this first if every answer will be wanted. It spares `people` a query for checks."""
@@ -78,7 +93,7 @@ class Tally:
     @cached_property
     def people(self) -> pd.DataFrame:
         """By participant id. `left_out` is the reason, and is blank for those who count."""
-        people = _table(self.study.annotators.order_by("pk"), *_PERSON)
+        people = _by_id(self._roll, _PERSON)
         checks = self._checks()
         wrong = (checks["right"] == 0).groupby(checks["person"])
         people["checks"] = wrong.size().reindex(people.index, fill_value=0)
@@ -169,9 +184,8 @@ class Tally:
         return self._rows("pk", participant=person)
 
     def answers_to(self, item: int) -> pd.DataFrame:
-        """Those that count, whatever the item's role."""
-        answers = self._rows(item=item)
-        return answers[answers["person"].isin(self.counted_people.index)]
+        """Everyone's, whatever the item's role."""
+        return self._rows(item=item)
 
     def _rows(self, *order: str, **which: Any) -> pd.DataFrame:
         raw = sheets.from_rows(Answer.objects.filter(**which).order_by(*order))

@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
 
+import pandas as pd
 from django.db.models import Q
 
 from annotations.analysis.flags import flags
+from annotations.analysis.memory import remembered
 from annotations.analysis.pay import mismatch
 from annotations.analysis.standing import fails_checks
 from annotations.analysis.tally import Tally
@@ -45,13 +47,18 @@ class Work:
     flags: dict[str, str] = field(default_factory=dict)
 
 
+@remembered
+def _effort(tally: Tally) -> tuple[dict[int, dict[str, str]], pd.DataFrame]:
+    return flags(tally, without="misfit"), tally.people[["failed_checks", "checks", "left_out"]]
+
+
 class Review:
     def __init__(self, channel: Channel) -> None:
-        self.channel, self._tally = channel.specific, Tally(channel.study)
+        self.channel = channel.specific
 
     @cached_property
-    def _flags(self) -> dict[int, dict[str, str]]:
-        return flags(self._tally, without="misfit")
+    def _evidence(self) -> tuple[dict[int, dict[str, str]], pd.DataFrame]:
+        return _effort(Tally(self.channel.study))
 
     def work(self, which: Q = EVERY) -> list[Work]:
         """The newest first."""
@@ -63,7 +70,7 @@ class Review:
         entries = LedgerEntry.objects.filter(assignment__in=chosen)
         for pk, amount in entries.values_list("assignment", "amount"):
             earned[pk] += amount
-        signs, table = self._flags, self._tally.people[["failed_checks", "checks", "left_out"]]
+        signs, table = self._evidence
         people = table[table.index.isin([a.participant_id for a in assignments])].to_dict("index")
         for assignment in assignments:
             found.append(work := _work(assignment, self.channel, earned[assignment.pk]))

@@ -8,6 +8,7 @@ from django.views.decorators.http import require_POST
 
 from annotations.actions import Refused, annotators, writing
 from annotations.analysis.dashboard import annotator_figures, annotator_table, records
+from annotations.analysis.flags import UNCLEAR
 from annotations.analysis.tally import Tally
 from annotations.models.participants import participant_id
 from annotations.views import AuthenticatedRequest, errors_shown, find_study, succeed
@@ -31,14 +32,13 @@ def index(request: AuthenticatedRequest, study_id: int) -> HttpResponse:
             succeed(request, done)
         return redirect(request.get_full_path())
 
-    tally = Tally(study)
-    table = annotator_table(tally, identify=True)
+    table = annotator_table(Tally(study), identify=True)
     views = {
         "all": pd.Series(True, table.index),
         "counted": table["left_out"] == "",
         "left out": table["left_out"] != "",
         "flagged": table["flags"].map(bool).astype(bool),
-        "writing to read": pd.Series(table.index.isin(tally.unread_writers), table.index),
+        "writing to read": table["flags"].map(lambda found: UNCLEAR in found).astype(bool),
         "withdrew": table["state"] == "withdrawn",
     }
     show = request.GET.get("show", "")

@@ -1,4 +1,3 @@
-from collections import Counter
 from functools import reduce
 from operator import or_
 
@@ -10,7 +9,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from annotations.actions import Refused, items, keys
-from annotations.analysis.dashboard import item_figures, records
+from annotations.analysis.dashboard import disputed_items, item_figures, records, votes_on
 from annotations.analysis.tally import Tally
 from annotations.forms.fields import join_list, split_list
 from annotations.forms.items import ROLES, FileForm, ItemForm, SampleForm
@@ -43,7 +42,7 @@ def index(request: AuthenticatedRequest, study_id: int) -> HttpResponse:
     show = request.GET.get("show", "")
     whole = Tally(study) if show == "disputed" else None  # it reads every answer
     if whole and whole.has_votes:
-        views[show] = Q(name__in=list(whole.votes.disputed(whole.key).index))
+        views[show] = Q(name__in=disputed_items(whole))
     counts = study.items.aggregate(**{f"n_{k}": Count("pk", filter=q) for k, q in views.items()})
     show = show if show in views else "test" if counts["n_spare"] else "all"
     listed = study.items.filter(views[show])
@@ -102,8 +101,7 @@ def detail(request: AuthenticatedRequest, study_id: int, item_id: int) -> HttpRe
                 items.edit_items(study, [item.name], **changes, actor=actor)
             succeed(request, f"saved item {item}")
             return redirect("items", study.pk)
-    tally, kind = Tally(study, key), study.item_kind
-    given = Counter(filter(None, tally.given(tally.answers_to(item.pk))))
+    given, kind = votes_on(Tally(study, key), item.pk), study.item_kind
     # Of answers that are put together, the commonest. Of a list, all, unless it is long.
     is_short = not kind.form and len(choices) <= MOST_VOTES_SHOWN
     shown = (

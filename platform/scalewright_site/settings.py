@@ -135,6 +135,14 @@ STATIC_URL = "/static/"
 STATICFILES_DIRS = [_ASSETS / "static", str(files("scalewright.report") / "static")]
 WHITENOISE_USE_FINDERS = True  # so there is no collectstatic step
 WHITENOISE_MAX_AGE = 365 * 24 * 3600
+# Each process's own, for studies' figures. A large study's take a megabyte or two.
+CACHES = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
+        "TIMEOUT": 3600,
+        "OPTIONS": {"MAX_ENTRIES": 50},
+    }
+}
 STORAGES = {
     "default": file_storage(env.str("SCALEWRIGHT_S3_BUCKET", "")),
     "staticfiles": {"BACKEND": "scalewright_site.assets.VersionedStorage"},

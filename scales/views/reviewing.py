@@ -6,6 +6,7 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
+from annotations.analysis.dashboard import respondents_to_build_on
 from annotations.analysis.tally import Tally
 from annotations.views import AuthenticatedRequest, bound, errors_shown, errors_to, require, succeed
 from scales import releases
@@ -82,14 +83,12 @@ def publish(request: AuthenticatedRequest, build_id: int) -> HttpResponse:
                 publication = publishing.publish(build, terms, actor=request.user)
                 succeed(request, "published. Systems can now be scored on this scale")
                 return redirect(publication)
-        tally = Tally(build.study)
-        answers, _ = tally.gradable(tally.counted)
         draft = releases.release(build, scale, releases.Terms(licence="", hidden=False), version=0)
         context = {
             "build": build,
             "form": form,
             "card": scale_card(replace(scale, release=draft)),
-            "respondents_today": answers["person"].nunique(),
+            "respondents_today": respondents_to_build_on(Tally(build.study)),
             "earlier": Publication.objects.current().filter(build__study=build.study),
         }
         return render(request, "scales/publish.html", context)
