@@ -8,8 +8,11 @@ processes for commands, and of the server, on SQLite, through Django's test clie
 With SCALEWRIGHT_TEST_DATA set, one of the paper's files is built too.
 """
 
-import io
 import os
+
+os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"  # as in the command
+
+import io
 import re
 import subprocess
 import sys

@@ -1,5 +1,7 @@
 """The `scalewright` command. Each command imports what it needs as it runs, so help is instant."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -25,6 +27,8 @@ from scalewright_site.cli import (
 # Left as None, a group's unused --help has Typer load pydantic, and its commands' help takes
 # twice as long.
 _UNASKED = {"help": False}
+
+LONG_RUNNING = ("demo", "serve", "web", "worker", "scheduler", "baseline")
 
 app = typer.Typer(
     context_settings={"default_map": {**_UNASKED, "language": _UNASKED, "baseline": _UNASKED}},
@@ -62,6 +66,10 @@ def _options(
     # The engine's matrices are small, and BLAS threads cost more to wake than they save.
     if context.invoked_subcommand != "baseline":
         os.environ.setdefault("OMP_NUM_THREADS", "1")
+    # A brief command would spend a fifth of its time searching imported code for garbage.
+    if context.invoked_subcommand not in LONG_RUNNING:
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     # Django's checks would have the worker and the scheduler load every page and the API.
     os.environ.setdefault("CELERY_SKIP_CHECKS", "1")
 
