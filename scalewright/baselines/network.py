@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 from torch import nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from scalewright.baselines.answers import Prediction
 from scalewright.baselines.encoders import Encoder
@@ -13,6 +14,9 @@ from scalewright.baselines.recipes import RECIPES
 from scalewright.baselines.settings import Settings
 from scalewright.baselines.tokens import Case, padded
 from scalewright.formats.clue import Example
+
+# Not cuDNN's, which makes a new plan for each shape of batch, and ours come in many.
+_ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 class Network(nn.Module):
@@ -29,7 +33,8 @@ class Network(nn.Module):
 
     def forward(self, cases: Sequence[Case]) -> Any:
         ids = torch.from_numpy(padded(row for case in cases for row in case.rows))
-        with torch.autocast(self.device.type, self.half_type, enabled=bool(self.half_type)):
+        precision = torch.autocast(self.device.type, self.half_type, enabled=bool(self.half_type))
+        with precision, sdpa_kernel(_ATTENTION):
             states = self.encoder(ids.to(self.device, torch.long))
         return self.head(states.float(), cases)
 
