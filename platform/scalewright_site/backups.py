@@ -69,6 +69,8 @@ def _tables(schema: Apps) -> dict[str, type[models.Model]]:
 
 def back_up(path: Path) -> Manifest:
     """Write the site as it is at one instant. It can go on running meanwhile."""
+    if not path.parent.is_dir():
+        raise InputError(f"There is no folder {path.parent} to save the backup in.")
     applied = MigrationExecutor(connection).loader.applied_migrations
     if not (latest := {app: name for app, name in sorted(applied) if app in APPS}):
         raise InputError(f"There is no site to back up in {settings.DATABASES['default']['NAME']}.")

@@ -8,7 +8,7 @@ import os
 import sys
 import threading
 import warnings
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from celery import Celery
 from celery.exceptions import SecurityWarning
@@ -38,9 +38,12 @@ def work(role: Role, threads: int) -> None:
         # As root, Celery advises an option that whoever typed `serve` cannot give.
         warnings.simplefilter("ignore", SecurityWarning)
     worker_ready.connect(lambda **_: _once_ready(role), weak=False)
-    options = ["--pool", "threads", "--concurrency", str(threads), "--queues", QUEUES[role]]
-    alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
-    app.worker_main(["--quiet", "worker", *options, *alone])
+    alone: dict[str, Any] = {f"without_{name}": True for name in ("gossip", "mingle", "heartbeat")}
+    worker = app.Worker(
+        pool_cls="threads", concurrency=threads, queues=[QUEUES[role]], quiet=True, **alone
+    )
+    worker.start()
+    sys.exit(worker.exitcode)
 
 
 def _once_ready(role: Role) -> None:

@@ -1,13 +1,11 @@
-"""Where a site lives: its folder, its published files, its address and its secret key."""
+"""Where a site lives: its folder, its published files and its secret key."""
 
 import os
-import re
 import secrets
 from contextlib import suppress
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import Any
-from urllib.parse import urlsplit
 
 from platformdirs import user_data_path
 
@@ -36,11 +34,20 @@ def file_storage(bucket: str) -> dict[str, Any]:
     return {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": options}
 
 
-def site_address(url: str) -> tuple[str, list[str]]:
-    """The site's address without a final slash, and its host name if it has one."""
-    if url and not re.fullmatch(r"https?://[^/?#@\s]+/?", url):
-        raise InputError(f"SCALEWRIGHT_URL must be like https://scales.example.org, not '{url}'.")
-    return url.rstrip("/"), [host] if (host := urlsplit(url).hostname) else []
+def require_secret_key(*, is_shared: bool) -> None:
+    """A database that is elsewhere has its key already, so a new folder must not make one up.
+
+    Processes that may be on different machines cannot go by their folders at all.
+    """
+    if not os.environ.get("DATABASE_URL") or os.environ.get("SCALEWRIGHT_SECRET_KEY"):
+        return
+    wanted = "Set SCALEWRIGHT_SECRET_KEY, to the same long secret in every process."
+    if not (path := open_home() / "secret_key").exists():
+        raise InputError(wanted)
+    if is_shared:
+        raise InputError(
+            f"{wanted} If this site was served or restored from here, it is in {path}."
+        )
 
 
 def secret_key(home: Path) -> str:

@@ -3,11 +3,13 @@
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import django_stubs_ext
 import environ
 
-from scalewright_site.home import file_storage, open_home, secret_key, site_address
+from scalewright_site.home import file_storage, open_home, secret_key
+from scalewright_site.variables import variable
 
 django_stubs_ext.monkeypatch()  # lets Django's classes take type parameters
 
@@ -20,13 +22,14 @@ _ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent.par
 
 SECRET_KEY = env.str("SCALEWRIGHT_SECRET_KEY", "") or secret_key(HOME)
 DEBUG = env.bool("SCALEWRIGHT_DEBUG", False)
-SITE_URL, _host = site_address(env.str("SCALEWRIGHT_URL", ""))
+SITE_URL = variable("SCALEWRIGHT_URL").rstrip("/")
+_host = urlsplit(SITE_URL).hostname or "localhost"
 ALLOWED_HOSTS = [
     "localhost",
     "127.0.0.1",
     "[::1]",
-    *_host,
-    *env.list("SCALEWRIGHT_HOSTS", default=[]),
+    _host,
+    *env.str("SCALEWRIGHT_HOSTS", "").replace(",", " ").split(),
 ]
 CSRF_TRUSTED_ORIGINS = [SITE_URL] if SITE_URL else []
 
@@ -82,8 +85,8 @@ TEMPLATES = [
 ]
 
 DATABASES: dict[str, dict[str, Any]] = {
-    "default": env.db("DATABASE_URL")
-    if env.str("DATABASE_URL", "")
+    "default": env.db_url_config(_database)
+    if (_database := variable("DATABASE_URL"))
     else {"ENGINE": "django.db.backends.sqlite3", "NAME": HOME / "scalewright.sqlite3"}
 }
 DATABASES["default"] |= {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
@@ -100,9 +103,9 @@ else:
     DATABASES["default"]["OPTIONS"] = _options | DATABASES["default"].get("OPTIONS", {})
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
-CELERY_BROKER_URL = env.str("REDIS_URL", "") or f"sqla+sqlite:///{HOME / 'queue.sqlite3'}"
+CELERY_BROKER_URL = variable("REDIS_URL") or f"sqla+sqlite:///{HOME / 'queue.sqlite3'}"
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
-if env.str("REDIS_URL", ""):
+if variable("REDIS_URL"):
     CELERY_BROKER_TRANSPORT_OPTIONS = {
         "socket_connect_timeout": 2,
         "socket_timeout": 5,
@@ -123,9 +126,9 @@ LOGIN_URL = "sign-in"
 LOGIN_REDIRECT_URL = LOGOUT_REDIRECT_URL = "home"
 
 # A mailed link must not take its host from a request, which a stranger could have sent.
-SENDS_MAIL = bool(SITE_URL and env.str("EMAIL_URL", ""))
-vars().update(env.email_url("EMAIL_URL") if SENDS_MAIL else {})
-DEFAULT_FROM_EMAIL = env.str("SCALEWRIGHT_MAIL_FROM", "") or f"scalewright@{''.join(_host)}"
+SENDS_MAIL = bool(variable("EMAIL_URL") and SITE_URL)
+vars().update(env.email_url_config(variable("EMAIL_URL")) if SENDS_MAIL else {})
+DEFAULT_FROM_EMAIL = env.str("SCALEWRIGHT_MAIL_FROM", "") or f"scalewright@{_host}"
 EMAIL_TIMEOUT = 15
 
 MEDIA_ROOT = HOME / "files"
@@ -147,13 +150,13 @@ STORAGES = {
     "default": file_storage(env.str("SCALEWRIGHT_S3_BUCKET", "")),
     "staticfiles": {"BACKEND": "scalewright_site.assets.VersionedStorage"},
 }
-DAILY_SUBMISSIONS = env.int("SCALEWRIGHT_DAILY_SUBMISSIONS", 5)  # for each account and hidden key
+DAILY_SUBMISSIONS = int(variable("SCALEWRIGHT_DAILY_SUBMISSIONS") or 5)  # per account, on a key
 
 PROLIFIC_API = env.str("SCALEWRIGHT_PROLIFIC_API", "https://api.prolific.com/api/v1/")
 
 TIME_ZONE = "UTC"
 USE_I18N = False
-_STRUCTURED = env.str("SCALEWRIGHT_LOG", "") == "json"
+_STRUCTURED = variable("SCALEWRIGHT_LOG").lower() == "json"
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,

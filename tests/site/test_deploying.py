@@ -21,6 +21,7 @@ from annotations.models import Answer, Study, User
 from scales.models import Publication
 from scalewright import InputError
 from scalewright_site import backups
+from scalewright_site.variables import variable
 from tests.site.conftest import COMMAND
 from tests.support import on_the_board, small_study, work
 
@@ -100,6 +101,44 @@ def test_the_compose_files_processes_find_each_other(environment, tmp_path, requ
     assert (last["route"], last["status"]) == ("/annotate/<slug:token>/", 404)
     assert "a-private-token" not in text
     assert "10.1.2.3" not in text
+
+
+@pytest.mark.parametrize(
+    ("name", "good", "bad"),
+    [
+        (
+            "DATABASE_URL",
+            "postgres://me:a%2Fb@[::1]:5432/db?sslmode=require",
+            "postgres://me:a/b@h/d",
+        ),
+        ("DATABASE_URL", "postgresql:///db", "host/db"),
+        ("REDIS_URL", "rediss://:secret@host:6379/1", "redis://host/zero"),
+        ("EMAIL_URL", "smtp+tls://me@example.org:secret@host:587", "mail:25"),
+        ("SCALEWRIGHT_URL", "https://example.org/", "https://example.org/scales"),
+        ("SCALEWRIGHT_DAILY_SUBMISSIONS", "", "five"),
+        ("SCALEWRIGHT_LOG", "JSON", "debug"),
+    ],
+)
+def test_a_malformed_setting_is_named_and_not_repeated(monkeypatch, name, good, bad):
+    monkeypatch.setenv(name, good)
+    assert variable(name) == good
+    monkeypatch.setenv(name, bad)
+    with pytest.raises(InputError, match=f"^{name} must be") as refusal:
+        variable(name)
+    assert bad not in str(refusal.value)
+
+
+@pytest.mark.parametrize("command", [["backup", "site.zip"], ["invite", "ann"], ["worker"]])
+def test_no_key_is_made_up_for_a_database_that_is_elsewhere(command, tmp_path):
+    nowhere = {"SCALEWRIGHT_HOME": str(tmp_path), "DATABASE_URL": f"postgres:///db?host={tmp_path}"}
+    done = subprocess.run([*COMMAND, *command], env=nowhere, capture_output=True, text=True)
+    assert "Set SCALEWRIGHT_SECRET_KEY" in done.stderr
+    assert not (tmp_path / "secret_key").exists()
+
+
+def test_an_unknown_address_of_the_api_answers_in_json(client):
+    reply = client.get("/api/studies/null/items")
+    assert (reply.status_code, list(reply.json())) == (404, ["detail"])
 
 
 def tables(path):

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from scalewright import InputError
 from scalewright_site.cli.site import LOOPBACK, Host, Port
 
 if TYPE_CHECKING:
@@ -16,11 +15,11 @@ Threads = Annotated[int, Option(min=1, max=64, help="How many jobs to run at onc
 
 
 def _start() -> None:
-    if os.environ.get("DATABASE_URL") and not os.environ.get("SCALEWRIGHT_SECRET_KEY"):
-        raise InputError("Set SCALEWRIGHT_SECRET_KEY, to the same long secret in every process.")
-    os.environ.setdefault("SCALEWRIGHT_LOG", "json")
+    from scalewright_site.home import require_secret_key
     from scalewright_site.serving import prepare_database
 
+    require_secret_key(is_shared=True)
+    os.environ.setdefault("SCALEWRIGHT_LOG", "json")
     prepare_database()
 
 
@@ -53,8 +52,10 @@ def scheduler(threads: Threads = 4) -> None:
 
 def backup(file: Annotated[Path, Argument(help="The zip file to write.", dir_okay=False)]) -> None:
     """Save the whole site in one file, while it runs."""
+    from scalewright_site.home import require_secret_key
     from scalewright_site.serving import set_up
 
+    require_secret_key(is_shared=False)
     set_up()
     from scalewright_site.backups import back_up
 

@@ -51,8 +51,10 @@ def invite(
     ] = f"http://{LOOPBACK}:8000",
 ) -> None:
     """Print a one-time sign-in link, creating the account if need be."""
+    from scalewright_site.home import require_secret_key
     from scalewright_site.serving import prepare_database
 
+    require_secret_key(is_shared=False)
     prepare_database()
     from annotations.actions.accounts import ensure_account, sign_in_path
 
