@@ -43,6 +43,12 @@ def redeem(user_id: int, token: str) -> User | None:
     return user if first else None
 
 
+def password_limits(username: str, address: str) -> dict[str, int]:
+    """The limit on a name alone is loose, so that it takes many addresses to lock one out."""
+    name = username.casefold()
+    return {f"sign-in {name} at {address}": 5, f"sign-in {name}": 50}
+
+
 def ask_for_link(who: str, address: str) -> None:
     """Mail a sign-in link. A job sends it, so the reply hardly shows who has an account."""
     name = who.casefold()
@@ -57,12 +63,15 @@ def ask_for_link(who: str, address: str) -> None:
 def mail_link(job_id: int, run: jobs.Run) -> None:
     for user in User.objects.filter(mail_job=job_id).exclude(email=""):
         link = settings.SITE_URL + sign_in_path(user, to_send=True) + "&reset=1"
-        user.email_user(
-            "Your Scalewright password",
+        text = (
             f"Someone asked for a way into the account '{user.username}'. This link signs you in "
             f"once, within three days, and lets you set a new password:\n\n{link}\n\n"
-            "If it was not you, do nothing. Your password stays as it is.\n",
+            "If it was not you, do nothing. Your password stays as it is.\n"
         )
+        try:
+            user.email_user("Your Scalewright password", text)
+        except OSError as error:
+            raise jobs.TryAgain from error
 
 
 def set_address(email: str, *, actor: User) -> None:

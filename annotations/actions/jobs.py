@@ -24,6 +24,10 @@ class Superseded(Exception):
     """This run was taken for dead, and the job now belongs to another."""
 
 
+class TryAgain(Exception):
+    """A service that the job needs is down. The job is left to be taken for lost, and resent."""
+
+
 class Run:
     """One attempt at a job. Its writes count only while no later attempt has begun."""
 
@@ -74,8 +78,8 @@ def run(job_id: int, work: Callable[[Run], None]) -> None:
     except InputError as error:
         this.write(state=Job.State.FAILED, error=str(error))
         logger.info("job refused", extra=about)
-    except (OperationalError, InterfaceError):
-        logger.exception("Job %s lost its database, and will be tried again.", job_id, extra=about)
+    except (OperationalError, InterfaceError, TryAgain):
+        logger.exception("Job %s lost a connection, and will be tried again.", job_id, extra=about)
     except Exception:
         logger.exception("Job %s failed.", job_id, extra=about)
         this.write(state=Job.State.FAILED, error="An unexpected error; the worker's log has it.")

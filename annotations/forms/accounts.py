@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 from django.contrib.auth.forms import AuthenticationForm
 
-from annotations.actions import throttling
+from annotations.actions import accounts, throttling
 from annotations.models import User
 
 
@@ -13,9 +13,8 @@ def address_of(request: Any) -> str:
 
 class SignInForm(AuthenticationForm):
     def clean(self) -> dict[str, Any]:
-        """The limit on a name alone is loose, so that it takes many addresses to lock one out."""
-        name, address = self.cleaned_data.get("username", "").casefold(), address_of(self.request)
-        limits = {f"sign-in {name} at {address}": 5, f"sign-in {name}": 50, f"from {address}": 100}
+        name, address = self.cleaned_data.get("username", ""), address_of(self.request)
+        limits = accounts.password_limits(name, address) | {f"from {address}": 100}
         try:
             tries = throttling.spend(limits)
         except throttling.Throttled as error:

@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_POST
 
-from annotations.actions import accounts
+from annotations.actions import accounts, throttling
 from annotations.forms.accounts import AddressForm, ForgottenForm, InviteForm, TokenForm, address_of
 from annotations.models import User
 from annotations.views import AuthenticatedRequest, bound, errors_to, require
@@ -45,6 +45,7 @@ def password(request: AuthenticatedRequest) -> HttpResponse:
     if form.is_valid():
         update_session_auth_hash(request, form.save())
         request.session.pop("by_link", None)
+        throttling.forget(accounts.password_limits(user.username, address_of(request)))
         messages.success(request, "Your password is set.")
         return redirect("home")
     context = {"form": form, "address_form": settings.SENDS_MAIL and address_form}

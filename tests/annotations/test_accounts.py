@@ -1,10 +1,11 @@
 import re
 from datetime import datetime, timedelta
+from unittest.mock import Mock
 
 from django.test import Client
 from django.utils import timezone
 
-from annotations.actions import accounts, throttling
+from annotations.actions import accounts, jobs, throttling
 from annotations.models import Job, Try, User
 from annotations.tasks import mail_link
 
@@ -70,6 +71,28 @@ def test_wrong_passwords_lock_a_name_at_one_address_for_a_while(client, db):
     assert sign_in(client, "ann", "right", "10.0.0.2").status_code == 302
     Try.objects.update(at=timezone.now() - throttling.WINDOW)
     assert sign_in(client, "ann", "right").status_code == 302
+
+
+def test_a_new_password_ends_the_lock(client, db):
+    user = User.objects.create_user("ann", password="forgotten")
+    for _ in range(5):
+        sign_in(client, "ann", "wrong", "127.0.0.1")
+    client.get(accounts.sign_in_path(user))
+    client.post("/password/", dict.fromkeys(("new_password1", "new_password2"), "a new phrase"))
+    client.logout()
+    assert sign_in(client, "ann", "a new phrase", "127.0.0.1").status_code == 302
+
+
+def test_mail_is_sent_again_if_its_server_was_down(db, monkeypatch, mailoutbox):
+    User.objects.create_user("ann", "ann@example.org")
+    accounts.ask_for_link("ann", "10.0.0.1")
+    with monkeypatch.context() as patch:
+        patch.setattr(User, "email_user", Mock(side_effect=ConnectionRefusedError))
+        mail_link(Job.objects.get().pk)
+    Job.objects.update(heartbeat=timezone.now() - jobs.LOST_AFTER)
+    monkeypatch.setattr(jobs, "_send", lambda job: mail_link(job.pk))
+    jobs.resend_lost_jobs()
+    assert [mail.to for mail in mailoutbox] == [["ann@example.org"]]
 
 
 def test_a_forgotten_password_is_reset_by_a_mailed_link(client, db, settings, mailoutbox):
