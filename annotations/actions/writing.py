@@ -14,7 +14,7 @@ State, Check = Participant.State, Participant.WritingCheck
 
 TRIES = 3
 # In UTF-8, since a script that takes more bytes for a character needs fewer of them.
-FIRST_BYTES, MORE_BYTES = 80, 30
+FIRST_BYTES, MORE_BYTES = 60, 30
 RUN = 16  # characters in a row that are copied, rather than a common phrase
 
 

@@ -71,9 +71,10 @@ def item_figures(tally: Tally) -> pd.DataFrame:
     table["answers"] = groups.size().reindex(items.index, fill_value=0)
     table["seconds"] = groups["seconds"].median()
     if tally.has_votes:
-        tops = tally.votes.items[["top", "share"]]
+        tops, counts = tally.votes.items[["top", "share"]], tally.votes.counts
+        tops = tops.assign(is_tie=counts.eq(counts.max(axis=1), axis=0).sum(axis=1) > 1)
         return table.join(tops.assign(top=tops["top"].map(tally.key.shown)), on="item")
-    return table.assign(top=None, share=None)
+    return table.assign(top=None, share=None, is_tie=None)
 
 
 def votes_on(tally: Tally, item: int) -> Counter[str]:

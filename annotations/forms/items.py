@@ -140,7 +140,8 @@ class ItemForm(forms.Form):
         if form := study.item_kind.form:
             self.fields["gold"] = forms.CharField(
                 label="Gold answer",
-                required=False,
+                required=bool(self.initial["gold"]),
+                error_messages={"required": "Change the gold answer, or exclude the item."},
                 widget=forms.Textarea({"rows": 2}),
                 help_text=f"Write {form.hint}.",
             )

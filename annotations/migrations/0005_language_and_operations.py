@@ -77,7 +77,7 @@ class Migration(migrations.Migration):
             field=models.CharField(
                 blank=True,
                 choices=annotations.models.studies.language_choices,
-                help_text="Items that are surely in another are flagged. Blank for that of most items.",
+                help_text="Items surely in another are flagged. Screening by writing needs it set.",
                 max_length=2,
             ),
         ),

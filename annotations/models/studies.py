@@ -163,7 +163,7 @@ class Study(models.Model):
         max_length=2,
         choices=language_choices,
         blank=True,
-        help_text="Items that are surely in another are flagged. Blank for that of most items.",
+        help_text="Items surely in another are flagged. Screening by writing needs it set.",
     )
     asks_writing = models.BooleanField(
         "screen by a few written sentences",

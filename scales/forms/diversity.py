@@ -2,10 +2,11 @@ from typing import Any
 
 from django import forms
 
-from annotations.forms.fields import ExportField, TableField, join_list
+from annotations.forms.fields import ExportField, TableField
 from annotations.models import Study, User
 from scales.actions.diversity import has_one_list
 from scales.models import Comparison
+from scalewright.errors import some_of
 from scalewright.evaluation.diversity import PROFILES, Settings, read_propensities
 from scalewright.evaluation.diversity.profiles import GOALS, IGNORE
 from scalewright.report import diversity_words as words
@@ -85,7 +86,7 @@ class ComparisonForm(forms.Form):
         super().__init__(**arguments)
         mine = Study.objects.managed_by(user).order_by("-pk")
         self.studies = {study.pk: study for study in mine if has_one_list(study)}
-        choices = [(pk, f"{s}: {join_list(s.labels)}"[:200]) for pk, s in self.studies.items()]
+        choices = [(pk, f"{s}: {some_of(s.labels)}") for pk, s in self.studies.items()]
         for feature, (label, example) in FEATURES.items():
             self.fields[feature] = forms.TypedChoiceField(
                 label=label, choices=[("", "No study"), *choices], coerce=int, required=False

@@ -284,3 +284,11 @@ def test_assignments_are_filtered_found_and_paged(client, researcher, monkeypatc
     assert (shown(q=str(cy)), shown(show="to look into")) == ([("cy", "0.00")], [])
     correct_gold(board.study, {"check0": "no"}, actor=researcher)
     assert shown(show="to look into") == [("bo", "0.00")]
+
+
+def test_a_tie_is_not_shown_as_the_crowds_answer(client, researcher):
+    study = small_study(researcher, tests=2, checks=1)
+    work(study), work(study, wrong=["test0"])
+    client.force_login(researcher)
+    html = client.get(f"/studies/{study.pk}/items/").text
+    assert (html.count("a tie"), html.count(", 100%"), "50%" in html) == (1, 1, False)

@@ -143,6 +143,7 @@ def test_spans_are_graded_compared_and_exported(entities, client, researcher):
     person = entities.annotators.first()
     for page in f"{url}items/", item.get_absolute_url(), f"{url}annotators/{person.pk}/":
         assert "=𠮷田 (name), 北京 (place)" in client.get(page).text
+    assert "Change the gold answer" in client.post(item.get_absolute_url(), {"gold": ""}).text
     client.post(item.get_absolute_url(), {"gold": "[]"})
     assert list(Tally(entities).answers["right"]) == [0, 0, 1]
 
