@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from django.core.cache import cache
 from django.core.management import call_command
 from django.db import connection, transaction
 from django.test import Client
@@ -235,6 +236,7 @@ def test_changes_need_a_post_with_a_csrf_token(draft, researcher):
 )
 def test_lists_take_no_more_queries_as_they_grow(client, build, admin, page):
     def queries():
+        cache.clear()
         with CaptureQueriesContext(connection) as context:
             assert client.get(page.format(build.study_id)).status_code == 200
         return len(context)
