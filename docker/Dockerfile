@@ -1,10 +1,10 @@
 # Build from the repository's root: docker build -f docker/Dockerfile .
-FROM python:3.13-slim AS build
+FROM python:3.15-slim AS build
 RUN python -m venv /opt/scalewright
 COPY . /source
 RUN /opt/scalewright/bin/pip install --no-cache-dir --constraint /source/requirements.txt /source
 
-FROM python:3.13-slim
+FROM python:3.15-slim
 RUN useradd --uid 1000 --create-home scalewright \
     && install -d -o scalewright -m 700 /data /data/files
 COPY --from=build /opt/scalewright /opt/scalewright

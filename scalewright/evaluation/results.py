@@ -1,10 +1,9 @@
 """A system's result as plain data: what the command prints, the API returns and the site stores."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, NotRequired, cast
+from typing import Any, Literal, NotRequired, TypedDict, cast
 
 import pandas as pd
-from typing_extensions import TypedDict  # pydantic refuses typing's own before Python 3.12
 
 
 class Estimate(TypedDict):
