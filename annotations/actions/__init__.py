@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Collection, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import models
@@ -10,8 +10,6 @@ from django.db import models
 from annotations.models import AuditEntry, Study, User
 from scalewright import InputError
 from scalewright.errors import is_storable
-
-T = TypeVar("T")
 
 MAX_NOTE = 2000
 CODE_LETTERS = "ACDEFHJKMNPRTUVWXY3479"  # none is easily misread as another
@@ -52,7 +50,7 @@ def audit(study: Study, actor: User, verb: str, text: str) -> None:
     AuditEntry.objects.create(study=study, actor=actor, verb=verb, text=text)
 
 
-def storable(value: T, name: str) -> T:
+def storable[T](value: T, name: str) -> T:
     if not is_storable(value):
         raise Refused(f"The {name} has a NUL, or half of a character.")
     return value

@@ -14,6 +14,7 @@ from typing import Any
 from django.db import connection, transaction
 from django.db.backends.utils import CursorWrapper
 from django.utils import timezone
+lazy from psycopg import Cursor
 
 from annotations.actions import Refused, lock, new_code, note
 from annotations.actions.marking import has_failed_checks, mark_screening
@@ -112,8 +113,6 @@ def _cursor() -> CursorWrapper:
     """On PostgreSQL, one that prepares its queries. Planning them costs more than running them."""
     cursor = connection.cursor()
     if connection.vendor == "postgresql":
-        from psycopg import Cursor
-
         cursor.cursor = Cursor(connection.connection)
     return cursor
 

@@ -78,7 +78,7 @@ def run(job_id: int, work: Callable[[Run], None]) -> None:
     except InputError as error:
         this.write(state=Job.State.FAILED, error=str(error))
         logger.info("job refused", extra=about)
-    except (OperationalError, InterfaceError, TryAgain):
+    except OperationalError, InterfaceError, TryAgain:
         logger.exception("Job %s lost a connection, and will be tried again.", job_id, extra=about)
     except Exception:
         logger.exception("Job %s failed.", job_id, extra=about)

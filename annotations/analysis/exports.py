@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from scalewright.formats.writing import Rows
 from scalewright.tasks.items import Role
 from scalewright.tasks.open_answers import Span
 
-Export: TypeAlias = tuple[list[str], Iterator[Rows]]
+type Export = tuple[list[str], Iterator[Rows]]
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from scalewright.irt.constraints import Constraints
 from scalewright.irt.estimation import estimate
 from scalewright.irt.person_fit import lz
 
-Found: TypeAlias = Iterator[tuple[Any, str]]  # a participant's id, and the evidence
+type Found = Iterator[tuple[Any, str]]  # a participant's id, and the evidence
 
 ENOUGH_TIMES = 5
 FAST_SECONDS = 1.0

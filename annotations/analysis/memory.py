@@ -2,16 +2,14 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import TypeVar, cast
+from typing import cast
 
 from django.core.cache import cache
 
 from annotations.analysis.tally import Tally
 
-T = TypeVar("T")
 
-
-def remembered(figures: Callable[[Tally], T]) -> Callable[[Tally], T]:
+def remembered[T](figures: Callable[[Tally], T]) -> Callable[[Tally], T]:
     """For a function that reads nothing but the tally.
 
     Any change gives another fingerprint, so no process ever needs telling to forget.

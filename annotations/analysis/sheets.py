@@ -5,7 +5,7 @@ A row costs over a microsecond to fetch, which is seconds for a large study.
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,7 @@ WORTH_KEEPING = 5000  # fewer answers are read in less time than a write could t
 LAYOUT = np.dtype(
     [("item", "<i8"), ("seconds", "<f8"), ("copied", "?"), ("left_tab", "?"), ("value", "<i4")]
 )
-Packed: TypeAlias = tuple[bytes, str]  # a sheet's `answers` and `values`
+type Packed = tuple[bytes, str]  # a sheet's `answers` and `values`
 
 
 class Raw(NamedTuple):

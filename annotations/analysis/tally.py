@@ -76,7 +76,8 @@ class Tally:
 
     def given(self, answers: pd.DataFrame) -> NDArray[Any]:
         """What each of these answers was, or None if only right or wrong is known."""
-        return np.array([*self._labels, None], dtype=object)[answers["label"].to_numpy()]
+        labels = np.array([*self._labels, None], dtype=object)
+        return np.asarray(labels[answers["label"].to_numpy()])
 
     @cached_property
     def items(self) -> pd.DataFrame:

@@ -8,7 +8,7 @@ from django.core.files.uploadedfile import UploadedFile
 from annotations.actions import MAX_NOTE
 
 
-def within_limit(file: "UploadedFile[bytes]") -> None:
+def within_limit(file: UploadedFile[bytes]) -> None:
     if (file.size or 0) > settings.MAX_UPLOAD_BYTES:
         limit = settings.MAX_UPLOAD_BYTES // 10**6
         raise forms.ValidationError(f"{file.name} is larger than the limit of {limit} MB.")

@@ -1,7 +1,7 @@
 """The ways by which annotators reach a study: the task board, Prolific, and plain links."""
 
 from decimal import Decimal
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from django.core.exceptions import ValidationError
 from django.core.validators import MinValueValidator, RegexValidator, URLValidator
@@ -13,14 +13,13 @@ from annotations.models.accounts import User
 from annotations.models.jobs import Job
 from annotations.models.studies import Study, between, new_token
 
-if TYPE_CHECKING:
-    from django.db.models import DecimalField
-
 CENT, NOTHING = Decimal("0.01"), Decimal("0.00")
 _ON_THE_WEB = URLValidator(["http", "https"])
 
 
-def money(name: str, least: Decimal = NOTHING, **more: Any) -> "DecimalField[Decimal, Decimal]":
+def money(
+    name: str, least: Decimal = NOTHING, **more: Any
+) -> models.DecimalField[Decimal, Decimal]:
     validators = [MinValueValidator(least)]
     return models.DecimalField(name, max_digits=9, decimal_places=2, validators=validators, **more)
 
@@ -72,7 +71,7 @@ class Channel(models.Model):
         return reverse("enter", args=[self.token])
 
     @property
-    def specific(self) -> "Channel":
+    def specific(self) -> Channel:
         """This row as its own kind, with that kind's fields."""
         return getattr(self, self.kind) if type(self) is Channel else self
 
@@ -146,7 +145,7 @@ class ProlificAccount(models.Model):
         return f"{self.user}'s Prolific account"
 
     @classmethod
-    def of(cls, user: User) -> "ProlificAccount | None":
+    def of(cls, user: User) -> ProlificAccount | None:
         """None unless it has a token."""
         return cls.objects.filter(user=user).exclude(sealed_token="").first()
 
@@ -199,11 +198,11 @@ class Prolific(Paid):
         return [text for text in (self.refusal, self.problem, self.job and self.job.error) if text]
 
 
-def _exit_code(outcome: str) -> "models.CharField[str, str]":
+def _exit_code(outcome: str) -> models.CharField[str, str]:
     return models.CharField(f"code if {outcome}", max_length=100, blank=True)
 
 
-def _exit_url(outcome: str, help_text: str = "") -> "models.CharField[str, str]":
+def _exit_url(outcome: str, help_text: str = "") -> models.CharField[str, str]:
     return models.CharField(
         f"redirect if {outcome}",
         max_length=1000,

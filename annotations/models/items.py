@@ -15,7 +15,7 @@ def language_name(code: str) -> str:
 
 
 class ItemQuerySet(models.QuerySet["Item"]):
-    def in_use(self, *roles: Role) -> "ItemQuerySet":
+    def in_use(self, *roles: Role) -> ItemQuerySet:
         return self.filter(role__in=roles, excluded="")
 
 

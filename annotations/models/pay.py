@@ -18,7 +18,7 @@ GROUNDS = {
 }
 
 
-def total(rows: "models.QuerySet[Any]", column: str = "amount") -> Decimal:
+def total(rows: models.QuerySet[Any], column: str = "amount") -> Decimal:
     """SQLite adds in floating point, but errs by far less than a cent."""
     return Decimal(rows.aggregate(sum=models.Sum(column))["sum"] or NOTHING).quantize(CENT)
 
@@ -127,7 +127,7 @@ class LedgerEntry(models.Model):
     delete = _unchangeable
 
 
-def ledger(channel: Channel) -> "models.QuerySet[LedgerEntry]":
+def ledger(channel: Channel) -> models.QuerySet[LedgerEntry]:
     return LedgerEntry.objects.filter(assignment__channel=channel)
 
 

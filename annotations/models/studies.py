@@ -1,6 +1,5 @@
 import secrets
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from django.apps import apps
 from django.core.exceptions import ValidationError
@@ -12,10 +11,8 @@ from django_countries import countries as iso_3166
 from annotations.models.accounts import User
 from scalewright.language import LANGUAGES
 from scalewright.tasks.kinds import KINDS, Kind
-
-if TYPE_CHECKING:
-    from annotations.models.channels import Channel
-    from annotations.models.participants import Participant, Report
+lazy from annotations.models.channels import Channel
+lazy from annotations.models.participants import Participant, Report
 
 MAX_TEXT = 20_000
 CONSENT = """Taking part is voluntary, and you can stop at any time.
@@ -57,7 +54,7 @@ def between(low: int, high: int) -> list[MinValueValidator | MaxValueValidator]:
 
 
 class StudyQuerySet(models.QuerySet["Study"]):
-    def managed_by(self, user: User) -> "StudyQuerySet":
+    def managed_by(self, user: User) -> StudyQuerySet:
         """The one rule of access to a study, and to its answers, key and builds."""
         if user.is_admin:
             return self
@@ -229,21 +226,21 @@ class Study(models.Model):
         return KINDS[self.kind]
 
     @property
-    def annotators(self) -> "models.QuerySet[Participant]":
+    def annotators(self) -> models.QuerySet[Participant]:
         """The participants, without researchers' previews."""
         return self.participants.exclude(source="preview")
 
     @property
-    def previews(self) -> "models.QuerySet[Participant]":
+    def previews(self) -> models.QuerySet[Participant]:
         return self.participants.filter(source="preview")
 
     @property
-    def reports(self) -> "models.QuerySet[Report]":
+    def reports(self) -> models.QuerySet[Report]:
         reports = apps.get_model("annotations", "Report").objects
         return reports.filter(participant__in=self.annotators)
 
     @property
-    def troubled_channels(self) -> "models.QuerySet[Channel]":
+    def troubled_channels(self) -> models.QuerySet[Channel]:
         """Those on which something has failed in the background."""
         failed = models.Q(prolific__job__state="failed") | models.Q(assignments__problem__gt="")
         refused = models.Q(prolific__problem__gt="") | models.Q(prolific__refusal__gt="")

@@ -10,7 +10,7 @@ import json
 import os
 import zipfile
 from collections.abc import Iterator
-from itertools import islice
+from itertools import batched
 from pathlib import Path
 from typing import Any, Literal
 
@@ -115,7 +115,8 @@ def _write(
                 manifest.rows[table] = 0
                 if isinstance(model._meta.pk, models.AutoField):
                     manifest.last_ids[table] = _last_id(table)
-                for batch in _batches(rows, ROWS_AT_ONCE.get(table, 20)):
+                size = ROWS_AT_ONCE.get(table, 20)
+                for batch in batched(rows.iterator(size), size, strict=False):
                     file.write(_line(batch))
                     manifest.rows[table] += len(batch)
         # A published file never changes, so those that these rows name are of the same instant.
@@ -149,11 +150,6 @@ def _carry_on_from(last_id: int, table: str) -> None:
         else:
             query = "SELECT setval(pg_get_serial_sequence(%s, 'id'), %s, false)"
             cursor.execute(query, [table, last_id + 1])
-
-
-def _batches(query: models.QuerySet[Any, Any], size: int) -> Iterator[list[Any]]:
-    rows = query.iterator(size)
-    return iter(lambda: list(islice(rows, size)), [])
 
 
 def _line(value: object) -> bytes:

@@ -8,15 +8,18 @@ import os
 import sys
 import threading
 import warnings
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 from celery import Celery
 from celery.exceptions import SecurityWarning
 from celery.signals import setup_logging, worker_ready
 
+lazy from annotations.actions import channels, jobs
+lazy from scalewright_site.health import pulse
+
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "scalewright_site.settings")
 
-Role: TypeAlias = Literal["worker", "scheduler"]
+type Role = Literal["worker", "scheduler"]
 
 QUEUES: dict[Role, str] = {"worker": "builds", "scheduler": "errands"}
 TETHERED = "SCALEWRIGHT_TETHERED"
@@ -47,9 +50,6 @@ def work(role: Role, threads: int) -> None:
 
 
 def _once_ready(role: Role) -> None:
-    from annotations.actions import channels, jobs
-    from scalewright_site.health import pulse
-
     jobs.repeat(lambda: pulse(role), jobs.HEARTBEAT)
     if role == "worker" and sys.platform != "win32":
         os.nice(NICENESS)  # on a shared machine, annotators come first

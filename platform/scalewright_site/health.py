@@ -29,7 +29,7 @@ def pulse(role: str) -> None:
 def _holds(check: Callable[[], object]) -> bool:
     try:
         return bool(check())
-    except (DatabaseError, OperationalError):
+    except DatabaseError, OperationalError:
         return False
 
 

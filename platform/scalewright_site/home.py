@@ -1,4 +1,4 @@
-"""Where a site lives: its folder, its published files and its secret key."""
+"""Where a site lives: its folder, its published files, its mail server and its secret key."""
 
 import os
 import secrets
@@ -6,8 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import Any
+from urllib.parse import unquote, urlsplit
 
 from platformdirs import user_data_path
+lazy from botocore.config import Config
 
 from scalewright import InputError
 
@@ -26,12 +28,24 @@ def file_storage(bucket: str) -> dict[str, Any]:
     """Where published files go: the folder, or an S3 bucket, in which they stay private."""
     if not bucket:
         return {"BACKEND": "django.core.files.storage.FileSystemStorage"}
-    from botocore.config import Config  # which takes a fifth of a second
-
     # Publishing holds a lock while it writes, so it must not wait out boto3's five minutes.
     patience = Config(connect_timeout=3, read_timeout=10, retries={"total_max_attempts": 2})
     options = {"bucket_name": bucket, "client_config": patience}
     return {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": options}
+
+
+def mailer(url: str) -> dict[str, Any]:
+    server = urlsplit(url)
+    options = {
+        "host": server.hostname or "localhost",
+        "port": server.port,
+        "username": unquote(server.username or ""),
+        "password": unquote(server.password or ""),
+        "use_tls": server.scheme == "smtp+tls",
+        "use_ssl": server.scheme == "smtp+ssl",
+        "timeout": 15,
+    }
+    return {"BACKEND": "django.core.mail.backends.smtp.EmailBackend", "OPTIONS": options}
 
 
 def require_secret_key(*, is_shared: bool) -> None:

@@ -11,6 +11,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
+lazy import resource
 
 import django
 from django.conf import settings
@@ -89,8 +90,6 @@ def _connection_limit() -> int:
     """Most systems let a process open only 1,024 files, unless it asks for more."""
     if sys.platform == "win32":
         return 500
-    import resource
-
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     wanted = 2 * CONNECTIONS if hard == resource.RLIM_INFINITY else min(2 * CONNECTIONS, hard)
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))

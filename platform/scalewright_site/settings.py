@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import django_stubs_ext
 import environ
 
-from scalewright_site.home import file_storage, open_home, secret_key
+from scalewright_site.home import file_storage, mailer, open_home, secret_key
 from scalewright_site.variables import variable
 
 django_stubs_ext.monkeypatch()  # lets Django's classes take type parameters
@@ -101,7 +101,6 @@ else:
     # Only an answer's queries are ever prepared. The URL's own options come first.
     _options = {"prepare_threshold": 5, "connect_timeout": 10}
     DATABASES["default"]["OPTIONS"] = _options | DATABASES["default"].get("OPTIONS", {})
-DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 CELERY_BROKER_URL = variable("REDIS_URL") or f"sqla+sqlite:///{HOME / 'queue.sqlite3'}"
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
@@ -127,9 +126,8 @@ LOGIN_REDIRECT_URL = LOGOUT_REDIRECT_URL = "home"
 
 # A mailed link must not take its host from a request, which a stranger could have sent.
 SENDS_MAIL = bool(variable("EMAIL_URL") and SITE_URL)
-vars().update(env.email_url_config(variable("EMAIL_URL")) if SENDS_MAIL else {})
+MAILERS = {"default": mailer(variable("EMAIL_URL"))}
 DEFAULT_FROM_EMAIL = env.str("SCALEWRIGHT_MAIL_FROM", "") or f"scalewright@{_host}"
-EMAIL_TIMEOUT = 15
 
 MEDIA_ROOT = HOME / "files"
 MAX_UPLOAD_BYTES = 50_000_000

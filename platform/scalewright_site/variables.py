@@ -18,7 +18,7 @@ _FORMS = {
     ),
     "REDIS_URL": (rf"rediss?{_SERVER}(/\d*)?{_QUERY}", f"like redis://host:6379/0. {_ESCAPES}"),
     "EMAIL_URL": (
-        rf"smtp(s|\+tls|\+ssl)?{_SERVER}/?{_QUERY}|(console|file)mail://.*",
+        rf"smtp(\+tls|\+ssl)?://([^/?#]*@)?{_HOST}/?",
         f"like smtp+tls://user:password@host:587. {_ESCAPES}",
     ),
     "SCALEWRIGHT_DAILY_SUBMISSIONS": ("[0-9]+", "a whole number."),

@@ -9,6 +9,8 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
+lazy from boto3.exceptions import Boto3Error
+lazy from botocore.exceptions import BotoCoreError, ClientError
 
 from annotations.actions import Refused, audit, lock_study, note, require_admin
 from annotations.actions.studies import close_study
@@ -137,10 +139,6 @@ def _checked(build: Build, terms: Terms) -> Terms:
 
 def _store(text: str, suffix: str) -> tuple[str, str]:
     """A file is named by its checksum, so none is ever written over with other content."""
-    # Here, since importing boto3 would add 0.15 s to the start of every server and worker.
-    from boto3.exceptions import Boto3Error
-    from botocore.exceptions import BotoCoreError, ClientError
-
     checksum = hashlib.sha256(content := text.encode()).hexdigest()
     try:
         return default_storage.save(f"scales/{checksum}{suffix}", ContentFile(content)), checksum

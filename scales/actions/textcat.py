@@ -91,7 +91,7 @@ def _text(texts: Mapping[str, str]) -> str:
 
 
 def _answers(
-    identifier: "language.Identifier", texts: Sequence[str], labels: Sequence[str]
+    identifier: language.Identifier, texts: Sequence[str], labels: Sequence[str]
 ) -> list[dict[str, Any]]:
     """Rows of a predictions file. To abstain is to give a label that is no language, if any is."""
     codes = label_languages(labels)

@@ -15,10 +15,10 @@ OUTCOME, SUBSET = TypeAdapter(building.Build), TypeAdapter(Subset)
 
 
 class BuildQuerySet(models.QuerySet["Build"]):
-    def managed_by(self, user: User) -> "BuildQuerySet":
+    def managed_by(self, user: User) -> BuildQuerySet:
         return self.filter(study__in=Study.objects.managed_by(user))
 
-    def awaiting_review(self) -> "BuildQuerySet":
+    def awaiting_review(self) -> BuildQuerySet:
         """Finished, and not yet published, declined or overtaken by a build that follows it."""
         later = Build.objects.filter(study=models.OuterRef("study"), pk__gte=models.OuterRef("pk"))
         published = later.exclude(publication=None)
@@ -28,7 +28,7 @@ class BuildQuerySet(models.QuerySet["Build"]):
         finished = self.filter(declined="").exclude(verdict="")
         return finished.filter(~models.Exists(published), ~models.Exists(rebuilt))
 
-    def for_listing(self) -> "BuildQuerySet":
+    def for_listing(self) -> BuildQuerySet:
         related = self.select_related("job", "study", "publication")
         return related.defer(
             "snapshot", "result", "people_left_out", "items_left_out", "job__log"
@@ -78,7 +78,7 @@ class Build(models.Model):
         return Snapshot.loads(self.snapshot)
 
     @cached_property
-    def successors(self) -> list["Build"]:
+    def successors(self) -> list[Build]:
         return list(self.rebuilds.only("parent").order_by("pk"))
 
     @property

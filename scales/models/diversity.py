@@ -12,12 +12,12 @@ OUTCOME, SETTINGS = TypeAdapter(Result), TypeAdapter(Settings)
 
 
 class ComparisonQuerySet(models.QuerySet["Comparison"]):
-    def visible_to(self, user: User) -> "ComparisonQuerySet":
+    def visible_to(self, user: User) -> ComparisonQuerySet:
         if user.is_admin:
             return self
         return self.filter(owner=user) if user.is_researcher else self.none()
 
-    def for_listing(self) -> "ComparisonQuerySet":
+    def for_listing(self) -> ComparisonQuerySet:
         return self.select_related("job", "owner").defer("result").order_by("-pk")
 
 

@@ -22,7 +22,7 @@ class Withdrawn(scalewright.InputError):
 
 
 class PublicationQuerySet(models.QuerySet["Publication"]):
-    def current(self) -> "PublicationQuerySet":
+    def current(self) -> PublicationQuerySet:
         return self.filter(superseded_by=None, withdrawn_at=None)
 
 

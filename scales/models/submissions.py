@@ -11,12 +11,12 @@ from scalewright.evaluation.results import Result, without_feedback
 
 
 class SubmissionQuerySet(models.QuerySet["Submission"]):
-    def visible_to(self, user: User | AnonymousUser) -> "SubmissionQuerySet":
+    def visible_to(self, user: User | AnonymousUser) -> SubmissionQuerySet:
         """The one rule of access: not even an admin sees what its owner has not listed."""
         listed = models.Q(listed=True, publication__withdrawn_at=None)
         return self.filter(listed | models.Q(owner=user) if isinstance(user, User) else listed)
 
-    def for_listing(self) -> "SubmissionQuerySet":
+    def for_listing(self) -> SubmissionQuerySet:
         return self.select_related("owner", "publication").defer("graded")
 
 

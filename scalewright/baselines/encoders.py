@@ -33,17 +33,23 @@ class Pretrained(Encoder):
 
     def __init__(self, name: str, length: int, *, weights: bool) -> None:
         super().__init__()
-        hub: Any = transformers  # whose loaders are untyped
-        hub.logging.set_verbosity_error()  # it would list the pretraining head as unexpected
-        hub.logging.disable_progress_bar()
+        # It would list the pretraining head as unexpected.
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
         try:
-            config = hub.AutoConfig.from_pretrained(name, trust_remote_code=False)
-            load_tokenizer = partial(hub.AutoTokenizer.from_pretrained, trust_remote_code=False)
+            config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+            load_tokenizer = partial(
+                transformers.AutoTokenizer.from_pretrained, trust_remote_code=False
+            )
             tokenizer = load_tokenizer(name)
             # Chinese BERT's vocabulary has no capitals, yet its tokenizer keeps them.
             if tokenizer.tokenize("A") == [tokenizer.unk_token]:
                 tokenizer = load_tokenizer(name, do_lower_case=True)
-            make = hub.AutoModel.from_pretrained if weights else hub.AutoModel.from_config
+            make = (
+                transformers.AutoModel.from_pretrained
+                if weights
+                else transformers.AutoModel.from_config
+            )
             self.model = make(
                 name if weights else config, dtype=torch.float32, trust_remote_code=False
             )

@@ -110,7 +110,7 @@ class Pointer(Head):
             kinds, first, last = kept.nonzero().T.numpy()
             starts, ends = case.offsets[first, 0], case.offsets[last, 1]
             columns = inner[kept], chances[kept], kinds, starts, ends
-            found.append(list(map(Span, *(column.tolist() for column in columns))))
+            found.append(list(map(Span, *(column.tolist() for column in columns), strict=True)))
         return found
 
 

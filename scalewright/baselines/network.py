@@ -1,7 +1,7 @@
 """An encoder with a task's head on it, on the best device there is."""
 
 from collections.abc import Callable, Sequence
-from itertools import islice
+from itertools import batched, islice
 from typing import Any
 
 import torch
@@ -44,11 +44,10 @@ class Network(nn.Module):
     ) -> list[Prediction]:
         self.eval()
         by_example = [self.cases(example) for example in examples]
-        cases = [case for mine in by_example for case in mine]
+        cases = [*mine for mine in by_example]
         order = sorted(range(len(cases)), key=lambda at: -cases[at].rows.shape[1])
         read: dict[int, Any] = {}
-        for start in range(0, len(order), self.settings.batch_size):
-            chosen = order[start : start + self.settings.batch_size]
+        for chosen in batched(order, self.settings.batch_size, strict=False):
             batch = [cases[at] for at in chosen]
             read.update(zip(chosen, self.head.read(self(batch), batch), strict=True))
             report(len(read), len(cases))

@@ -88,7 +88,7 @@ class Run(BaseModel):
         write_whole(folder / "run.json", self.model_dump_json(indent=2) + "\n")
 
     @classmethod
-    def load(cls, folder: Path) -> "Run":
+    def load(cls, folder: Path) -> Run:
         try:
             return cls.model_validate_json(read_bytes(folder / "run.json"))
         except ValidationError as error:

@@ -81,7 +81,7 @@ class Words(Tokens):
         self.numbers = {word: number for number, word in enumerate(words, start=3)}
 
     @staticmethod
-    def learnt(texts: Iterable[str], length: int) -> "Words":
+    def learnt(texts: Iterable[str], length: int) -> Words:
         """A word seen once stays unknown, so that the model learns what to do with new words."""
         counts = Counter(word for text in texts for word in _words(text))
         return Words([word for word, n in counts.most_common(MOST_WORDS) if n > 1], length)

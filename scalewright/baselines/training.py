@@ -104,7 +104,7 @@ def fit(
 def steps(cases: Sequence[Case], settings: Settings, epoch: int) -> list[list[list[Case]]]:
     """An epoch's batches, grouped by step. Cases of like length share a batch, to pad little."""
     rng, size = np.random.default_rng([settings.seed, epoch]), settings.batch_size
-    shuffled, batches = [cases[at] for at in rng.permutation(len(cases))], []
+    shuffled, batches = [cases[at] for at in rng.permutation(len(cases)).tolist()], []
     for pool in _cut(shuffled, size * BATCHES_SORTED_TOGETHER):
         batches += _cut(sorted(pool, key=lambda case: case.rows.shape[1]), size)
     return _cut([batches[at] for at in rng.permutation(len(batches))], settings.accumulate)

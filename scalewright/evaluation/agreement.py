@@ -107,5 +107,5 @@ def count_votes(answers: Answers | pd.DataFrame) -> Votes:
     return Votes(answers.votes())
 
 
-def ratio(part: float, whole: float) -> float:
+def ratio(part: float | np.integer, whole: float) -> float:
     return float(part / whole) if whole else np.nan

@@ -5,13 +5,15 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from statistics import fmean
-from typing import Any, TypeAlias
+from typing import Any
+
+lazy from nltk.tokenize import word_tokenize
 
 from scalewright.errors import InputError
 from scalewright.formats.clue import Example
 from scalewright.tasks.cmrc import normalised
 
-Answered: TypeAlias = list[tuple[Example, Any]]
+type Answered = list[tuple[Example, Any]]
 
 
 def metrics(task: str, examples: Sequence[Example], answers: Sequence[Any]) -> dict[str, float]:
@@ -52,8 +54,6 @@ def _tokens(text: str) -> Iterator[str]:
         if len(run) == 1 and run.isalnum():
             yield run
         else:
-            from nltk.tokenize import word_tokenize
-
             # Splitting sentences first would take a model that NLTK has to download.
             yield from word_tokenize(run, preserve_line=True)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from scalewright.errors import InputError, count, some_of
 from scalewright.irt.responses import Floats
 from scalewright.tasks.key import Key
 
-Sparse: TypeAlias = "csr_array[Any, tuple[int, int]]"
+type Sparse = csr_array[Any, tuple[int, int]]
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ DIVERGENCES = {
 
 
 def divergence(
-    p: "Floats | Sparse", q: "Floats | Sparse", kind: str = "js", smoothing: float = 0
+    p: Floats | Sparse, q: Floats | Sparse, kind: str = "js", smoothing: float = 0
 ) -> Floats:
     """Compare each row of `p` with the same row of `q`. Where either is all 0, the result is NaN.
 

@@ -42,5 +42,5 @@ def clustered_errors(design: Floats, outcome: Mask, beta: Floats, cluster: Ints)
     """
     chance = expit(design @ beta)
     bread = np.linalg.inv((design.T * (chance * (1 - chance))) @ design)
-    scores = summing(cluster, cluster.max() + 1) @ (design * (outcome - chance)[:, None])
+    scores = summing(cluster, int(cluster.max()) + 1) @ (design * (outcome - chance)[:, None])
     return np.asarray(np.linalg.norm(scores @ bread, axis=0))

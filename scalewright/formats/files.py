@@ -5,14 +5,13 @@ import os
 import zlib
 from contextlib import ExitStack
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, TypeAlias
+from typing import IO
+
+lazy from pydantic import ValidationError
 
 from scalewright.errors import InputError
 
-if TYPE_CHECKING:
-    from pydantic import ValidationError
-
-Source: TypeAlias = str | os.PathLike[str] | IO[bytes]
+type Source = str | os.PathLike[str] | IO[bytes]
 
 MAX_BYTES = 200_000_000
 MAX_LINES = 10_000_000
@@ -90,7 +89,7 @@ def decode(name: str, data: bytes) -> str:
     return text
 
 
-def first_fault(error: "ValidationError") -> str:
+def first_fault(error: ValidationError) -> str:
     """Where a JSON file first departs from its format, and how."""
     first = error.errors()[0]
     return f"at {'.'.join(map(str, first['loc'])) or 'the top level'}: {first['msg']}"

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
-from typing import Any, TypeAlias, Unpack, cast
+from typing import Any, Unpack, cast
 
 import numpy as np
 import pandas as pd
@@ -37,7 +37,7 @@ from scalewright.tasks.answers import Answers, Cells, Predictions, is_missing
 from scalewright.tasks.key import Key, plain
 from scalewright.tasks.kinds import KINDS
 
-PredictionsLike: TypeAlias = Source | ResponsesLike | Mapping[Any, Any]
+type PredictionsLike = Source | ResponsesLike | Mapping[Any, Any]
 
 PREDICTION = ("prediction", "predicted", "predicted_label", "pred_label", "pred", "y_pred")
 _IDS = (*ITEM_OR_ID, "uid", "")

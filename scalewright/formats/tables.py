@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -26,7 +26,7 @@ from scalewright.formats.workbooks import WORKBOOKS, sheets
 from scalewright.formats.writing import as_written
 from scalewright.tasks.open_answers import MAX_DEPTH, is_too_deep
 
-Strip: TypeAlias = Callable[[str], str]
+type Strip = Callable[[str], str]
 
 ITEM = ("item", "item_id", "pair_id", "question_id", "qid", "task", "task_id")
 ITEM_OR_ID = (*ITEM, "id")  # in a file of responses, `id` is the respondent
@@ -90,15 +90,15 @@ class Table:
         at = self.find(*names)
         return pd.Series("" if at is None else self.cells[:, at], range(len(self.cells)), object)
 
-    def after(self, rows: int) -> "Table":
+    def after(self, rows: int) -> Table:
         return Table(self.name, self.header, self.cells[rows:], self.row_numbers[rows:])
 
-    def without(self, columns: Container[str]) -> "Table":
+    def without(self, columns: Container[str]) -> Table:
         kept = [at for at, name in enumerate(self.header) if name not in columns]
         header = [self.header[at] for at in kept]
         return Table(self.name, header, self.cells[:, kept], self.row_numbers)
 
-    def under(self, header: list[str]) -> "Table":
+    def under(self, header: list[str]) -> Table:
         """For a file with no header: read its first row as data, under these names."""
         cells = np.vstack([np.array(self.header, dtype=object), self.cells])
         return Table(self.name, header, cells, np.insert(self.row_numbers, 0, 0))

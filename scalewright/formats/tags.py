@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import TypeAlias
 
 import pandas as pd
 
@@ -11,7 +10,7 @@ from scalewright.formats.files import Source
 from scalewright.formats.tables import Table, frame_table, read_table
 from scalewright.tasks.key import MISSING, plain
 
-TagsLike: TypeAlias = Source | pd.DataFrame | Mapping[str, Mapping[str, object]]
+type TagsLike = Source | pd.DataFrame | Mapping[str, Mapping[str, object]]
 
 SYSTEM = ("system", "model", "respondent")
 TAGS = ["family", "training_size"]

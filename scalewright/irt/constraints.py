@@ -24,15 +24,15 @@ class Constraints:
     priors: str = ""  # why there are weak priors, if there are
 
     @classmethod
-    def of(cls, free_floor: Mask, tied: Mask | None = None, n_factors: int = 1) -> "Constraints":
+    def of(cls, free_floor: Mask, tied: Mask | None = None, n_factors: int = 1) -> Constraints:
         free = np.ones((len(free_floor), n_factors + 2), dtype=bool)
         free[:, FLOOR] = free_floor
         return cls(free, np.zeros_like(free_floor) if tied is None else tied)
 
-    def take(self, which: Mask | Ints) -> "Constraints":
+    def take(self, which: Mask | Ints) -> Constraints:
         return replace(self, free=self.free[which], tied=self.tied[which])
 
-    def fixing_floors(self, which: Mask | Ints | int) -> "Constraints":
+    def fixing_floors(self, which: Mask | Ints | int) -> Constraints:
         free = self.free.copy()
         free[which, FLOOR] = False
         return replace(self, free=free)
@@ -49,7 +49,7 @@ class Constraints:
 
     @property
     def n_parameters(self) -> int:
-        return int(self.free.sum() - max(self.tied.sum() - 1, 0))
+        return int(self.free.sum()) - max(int(self.tied.sum()) - 1, 0)
 
     def movable(self, parameters: Floats, gradient: Floats) -> Mask:
         """Free parameters, except those that the gradient presses against a bound."""

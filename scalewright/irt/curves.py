@@ -6,7 +6,6 @@ and the guessing floor c. With z = a·θ + d, P(correct) = c + (1 − c) / (1 + 
 
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from typing import TypeAlias
 
 import numpy as np
 from numpy.polynomial.chebyshev import chebpts2, chebvander
@@ -14,7 +13,7 @@ from scipy.special import expit
 
 from scalewright.irt.responses import Floats
 
-Number: TypeAlias = Floats | float
+type Number = Floats | float
 
 SLOPE, INTERCEPT, FLOOR = 0, -2, -1
 
@@ -61,7 +60,7 @@ class Grid:
     interpolation: Floats | None = None  # (n_fine_nodes, n_nodes)
 
     @classmethod
-    def resolving(cls, information: Floats, limit: float = 6.0) -> "Grid":
+    def resolving(cls, information: Floats, limit: float = 6.0) -> Grid:
         """A grid fine enough for tests with this much information about each factor."""
         return _grid(tuple(np.ceil(limit / needed_spacing(information)).astype(int)), limit)
 
@@ -73,7 +72,7 @@ class Grid:
     def weights(self) -> Floats:
         return self.gather(np.exp(self.refine(self.log_weights)))
 
-    def thinned(self, steepest: float) -> "Grid":
+    def thinned(self, steepest: float) -> Grid:
         """For curves up to this slope. If that saves little, the grid stays as it is."""
         limit = self.theta[-1]
         degree = 2 * int(NODES_PER_SLOPE * limit * max(1.2 * steepest, 2) / 2)
@@ -136,12 +135,12 @@ class Curves:
         self.is_logistic = not self.floor.any()
 
     @classmethod
-    def resolved(cls, parameters: Floats) -> "Curves":
+    def resolved(cls, parameters: Floats) -> Curves:
         """The curves on a grid that suits a respondent who answers every item."""
         return cls(parameters, Grid.resolving(cls.rough(parameters).peak_information()))
 
     @classmethod
-    def rough(cls, parameters: Floats, limit: float = 6.0) -> "Curves":
+    def rough(cls, parameters: Floats, limit: float = 6.0) -> Curves:
         return cls(parameters, Grid.resolving(np.zeros(parameters.shape[1] - 2), limit))
 
     def are_resolved(self, information: Floats) -> bool:
@@ -152,7 +151,7 @@ class Curves:
             or len(grid.design) >= NODES_PER_SLOPE * grid.theta[-1] * self.steepest
         )
 
-    def unthinned(self) -> "Curves":
+    def unthinned(self) -> Curves:
         """For ratios of probabilities, which grow too fast to be interpolated."""
         return self if self.grid.interpolation is None else Curves.resolved(self.parameters)
 

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,7 @@ from scalewright.irt.scoring import align, scores
 from scalewright.irt.standard_errors import standard_errors
 
 MODELS = ("1PL", "2PL", "3PL")
-PerItem: TypeAlias = Sequence[Any] | Mapping[Any, Any] | pd.Series
+type PerItem = Sequence[Any] | Mapping[Any, Any] | pd.Series
 
 _PARAMETERS = pd.Index(["a", "b", "c"])
 

@@ -3,7 +3,6 @@
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,7 +15,7 @@ from scalewright.irt.responses import Floats, Ints, Mask
 FOLDS, RANDOM_DRAWS = 5, 200
 
 # From known models, and the answers of others, to which items each of those others is asked.
-ShortTest: TypeAlias = Callable[[Leaderboard, NDArray[np.float32]], Mask]
+type ShortTest = Callable[[Leaderboard, NDArray[np.float32]], Mask]
 
 
 @dataclass(frozen=True)

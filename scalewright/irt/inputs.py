@@ -1,6 +1,6 @@
 """Accept responses in whichever form a program has them."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from scalewright.irt.responses import Responses
 from scalewright.tasks.answers import Answers
 from scalewright.tasks.key import Key
 
-ResponsesLike: TypeAlias = pd.DataFrame | pd.Series | ArrayLike | Answers | Responses
+type ResponsesLike = pd.DataFrame | pd.Series | ArrayLike | Answers | Responses
 
 LONG_VALUES = ("correct", "answer", "label")
 

@@ -114,7 +114,7 @@ class Point:
     def objective(self) -> float:
         return self.log_likelihood - (self.penalty.value if self.penalty else 0)
 
-    def with_priors(self, free_floors: Mask) -> "Point":
+    def with_priors(self, free_floors: Mask) -> Point:
         cost = penalty(self.parameters, free_floors)
         gradient, blocks = self.gradient - cost.gradient, self.blocks + cost.block
         return replace(self, gradient=gradient, blocks=blocks, penalty=cost)

@@ -61,7 +61,7 @@ class Policy:
                 raise InputError(f"Policy: {name} ({THRESHOLDS[name].title}) {kind} a benchmark.")
 
     @classmethod
-    def of(cls, given: "Policy | str | None") -> "Policy":
+    def of(cls, given: Policy | str | None) -> Policy:
         if given in (None, "default", "benchmark"):
             return cls(benchmark=given == "benchmark")
         if not isinstance(given, Policy):
@@ -92,7 +92,7 @@ class Policy:
             if name in shared or (name in ("min_models", "flat_below")) == self.benchmark
         }
 
-    def changes(self, since: "Policy | None" = None) -> list[ThresholdChange]:
+    def changes(self, since: Policy | None = None) -> list[ThresholdChange]:
         """How this differs from another policy, or from the defaults."""
         found = []
         if since and since.benchmark != self.benchmark:

@@ -163,7 +163,7 @@ class Fate:
     """What became of one item."""
 
     id: ItemId
-    subset: "Subset"
+    subset: Subset
     record: ItemRecord | None  # None if it was never fitted
     removal: Removal | None
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -14,12 +14,12 @@ from scipy.sparse.csgraph import connected_components
 from scalewright.errors import InputError, some_of
 from scalewright.tasks.answers import marks
 
-Floats: TypeAlias = NDArray[np.float64]
-Ints: TypeAlias = NDArray[np.intp]
-Mask: TypeAlias = NDArray[np.bool_]
-ItemId: TypeAlias = int | str
+type Floats = NDArray[np.float64]
+type Ints = NDArray[np.intp]
+type Mask = NDArray[np.bool_]
+type ItemId = int | str
 # An ndarray or a CSR array. The engine only slices these and multiplies by them.
-Matrix: TypeAlias = Any
+type Matrix = Any
 
 # Above this share of answered cells, dense products beat sparse ones.
 SPARSE_BELOW = 0.15
@@ -67,7 +67,7 @@ class Responses:
         if seen.all():
             return cls(right.astype(float, order="C"), None, respondents, items)
         if (stray := ~seen & ~np.isnan(cells)).any():
-            row, column = np.argwhere(stray)[0]
+            row, column = np.argwhere(stray)[0].tolist()
             raise InputError(
                 f"Respondent '{respondents[row]}', item '{items[column]}': "
                 f"{cells[row, column]:g} is not 1 (right), 0 (wrong) or NaN (missing)."
@@ -156,17 +156,17 @@ class Responses:
         links = sparse.coo_array((np.ones(len(rows)), (firsts, columns)), (self.n_items,) * 2)
         return int(connected_components(links, directed=False)[0])
 
-    def take_items(self, which: Mask | Ints) -> "Responses":
+    def take_items(self, which: Mask | Ints) -> Responses:
         if np.array_equal((positions := np.arange(self.n_items))[which], positions):
             return self._tidy()
         seen = None if self.seen is None else self.seen[:, which]
         return Responses(self.right[:, which], seen, self.respondents, self.items[which])._tidy()
 
-    def take_respondents(self, which: Mask | Ints) -> "Responses":
+    def take_respondents(self, which: Mask | Ints) -> Responses:
         seen = None if self.seen is None else self.seen[which]
         return Responses(self.right[which], seen, self.respondents[which], self.items)._tidy()
 
-    def reindexed(self, positions: Ints, items: pd.Index) -> "Responses":
+    def reindexed(self, positions: Ints, items: pd.Index) -> Responses:
         """Take the columns at `positions` under new names. At −1 is an item nobody answered."""
         if (positions >= 0).all():
             return replace(self.take_items(positions), items=items)
@@ -179,13 +179,13 @@ class Responses:
         rows, columns = (np.ones(self.right.shape) if self.seen is None else self.seen).nonzero()
         return rows, columns, dense(self.right[rows, columns]).ravel() == 1
 
-    def without_absentees(self) -> "Responses":
+    def without_absentees(self) -> Responses:
         """Drop respondents with no answers: they would inflate every sample size."""
         if self.seen is None or self.answers_per_respondent.all():
             return self
         return self.take_respondents(self.answers_per_respondent > 0)
 
-    def _tidy(self) -> "Responses":
+    def _tidy(self) -> Responses:
         if self.seen is not None and (self.answers_per_item == self.n_respondents).all():
             return Responses(dense(self.right), None, self.respondents, self.items)
         return self

@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -20,16 +19,16 @@ from scalewright.irt.responses import Floats, ItemId, Mask, Responses
 from scalewright.irt.scoring import ESTIMATES, Scores, align, named, unknown_items
 from scalewright.irt.subscale import GOOD_SE, Subscale
 from scalewright.tasks.key import Key
-
-if TYPE_CHECKING:
-    from scalewright.irt.adaptive import AdaptiveResult
-    from scalewright.irt.holdout import HeldOut
-    from scalewright.irt.short_forms import ShortForm
+lazy from scalewright.formats.parameters import parameter_file
+lazy from scalewright.formats.scales import save
+lazy from scalewright.irt.adaptive import AdaptiveResult, StoppingRule, adaptive_test
+lazy from scalewright.irt.holdout import HeldOut
+lazy from scalewright.irt.short_forms import ShortForm
 
 # A system that gets at most this share of the control items right gives one label regardless.
 CONTROL_SHARE = 0.1
 
-VoteCounts: TypeAlias = dict[str, dict[str, int]]  # by item, then by label
+type VoteCounts = dict[str, dict[str, int]]  # by item, then by label
 
 
 @dataclass(frozen=True, repr=False)
@@ -152,35 +151,29 @@ class Scale:
         tables = {name: pd.DataFrame(part, data.respondents) for name, part in parts.items()}
         return pd.DataFrame(headline, data.respondents), tables
 
-    def short_form(self, n: int = 100) -> "ShortForm":
+    def short_form(self, n: int = 100) -> ShortForm:
         """Choose `n` items of a benchmark that predict a model's accuracy on all of it."""
-        from scalewright.irt.short_forms import ShortForm  # which imports this module
-
         return ShortForm(self, n)
 
     def adaptive_test(
         self, answer: Callable[[ItemId], object], *, se: float = 0.2, max_items: int = 100
-    ) -> "AdaptiveResult":
+    ) -> AdaptiveResult:
         """Ask the most telling item, again and again, until θ has a standard error of `se`.
 
         `answer` takes an item's id. It returns whether the system was right or, if the scale has
         a key, its label; None skips the item. Each subscale gets at most `max_items`.
         """
-        from scalewright.irt.adaptive import StoppingRule, adaptive_test
-
         trial = self.adaptive_error(se=se, max_items=max_items) if self.bank else None
         return adaptive_test(self, answer, StoppingRule(se, max_items), trial)
 
-    def adaptive_error(self, *, se: float = 0.2, max_items: int = 100) -> "HeldOut":
+    def adaptive_error(self, *, se: float = 0.2, max_items: int = 100) -> HeldOut:
         """How far such tests miss held-out models' accuracy, beside random items."""
-        from scalewright.irt.adaptive import StoppingRule
-
         if (rule := StoppingRule(se, max_items)) not in self._trials:
             self._trials[rule] = rule.held_out(self)
         return self._trials[rule]
 
     @cached_property
-    def _trials(self) -> dict[object, "HeldOut"]:
+    def _trials(self) -> dict[object, HeldOut]:
         return {}
 
     def scores_on(
@@ -249,7 +242,7 @@ class Scale:
                 f"Only items whose gold label is {shown} were answered, so no score."
             )
 
-    def renamed(self, names: Mapping[ItemId, str]) -> "Scale":
+    def renamed(self, names: Mapping[ItemId, str]) -> Scale:
         """Give the items asked these ids, in this order, and forget the rest of the pool."""
         by_text = {str(item): name for item, name in names.items()}
         key = self.key and replace(
@@ -273,14 +266,10 @@ class Scale:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a `.scale.json` file, for `scalewright.load`."""
-        from scalewright.formats.scales import save  # which imports this module
-
         save(self, path)
 
     def export(self, layout: str, subscale: str | None = None) -> str:
         """One subscale's parameters, as the text of a file in the layout of "mirt" or "py-irt"."""
-        from scalewright.formats.parameters import parameter_file  # which imports this module
-
         return parameter_file(self, layout, subscale)[1]
 
     def __repr__(self) -> str:

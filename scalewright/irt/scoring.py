@@ -1,7 +1,7 @@
 """Turn answers into abilities and percentiles, given item parameters."""
 
 from collections import defaultdict
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,7 @@ from scalewright.tasks.answers import Answers
 from scalewright.tasks.key import Key
 
 # Columns with an entry per respondent. Editing a DataFrame would cost more than the scoring.
-Scores: TypeAlias = dict[str, NDArray[Any]]
+type Scores = dict[str, NDArray[Any]]
 
 ESTIMATES = [
     *("theta", "se", "theta_low", "theta_high"),

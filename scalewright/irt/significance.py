@@ -18,7 +18,8 @@ def holm(p: Floats) -> Floats:
 
 def rmsea(chi_square: ArrayLike, df: ArrayLike, n: ArrayLike) -> Floats:
     """Misfit per degree of freedom and respondent, which does not grow with the sample."""
-    return np.asarray(np.sqrt(np.maximum(np.divide(chi_square, df) - 1, 0) / np.subtract(n, 1)))
+    excess = np.maximum(np.asarray(chi_square) / np.asarray(df) - 1, 0)
+    return np.asarray(np.sqrt(excess / (np.asarray(n) - 1)))
 
 
 def wilson(share: ArrayLike, n: ArrayLike) -> tuple[Floats, Floats]:

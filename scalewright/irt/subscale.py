@@ -66,7 +66,8 @@ class Subscale:
         """The percentage of the crowd below, with half of those level, counting oneself."""
         crowd = np.array(self.crowd.thetas)
         below, not_above = np.searchsorted(crowd, [theta - LEVEL, theta + LEVEL])
-        return np.where(np.isnan(theta), np.nan, 50 * (below + not_above + 1) / (len(crowd) + 1))
+        percentile = 50 * (below + not_above + 1) / (len(crowd) + 1)
+        return np.asarray(np.where(np.isnan(theta), np.nan, percentile))
 
     def score(self, responses: Responses, population: str) -> Scores:
         """Score the columns that belong here, and say who is beyond what they can measure."""

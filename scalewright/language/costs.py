@@ -26,11 +26,11 @@ class Costs:
     evidence: Floats  # about how many words each text has, not counting repeats
     lengths: Ints
 
-    def __getitem__(self, rows: Ints) -> "Costs":
+    def __getitem__(self, rows: Ints) -> Costs:
         return Costs(*(column[rows] for column in vars(self).values()))
 
     @classmethod
-    def joined(cls, parts: Iterable["Costs"]) -> "Costs":
+    def joined(cls, parts: Iterable[Costs]) -> Costs:
         return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
     @property
@@ -114,7 +114,7 @@ class Scorer:
         known = np.zeros(len(places), np.int32)  # the models' node at each place
         known[places[found]] = self.models.trie.find(words.points, np.arange(len(room)), room)
 
-        def tally(rows: Ints, columns: Ints, shape: tuple[int, int]) -> "csr_array[np.int64]":
+        def tally(rows: Ints, columns: Ints, shape: tuple[int, int]) -> csr_array[np.int64]:
             return csr_array((np.ones(len(rows), np.int64), (rows, columns)), shape)
 
         owners = np.broadcast_to(words.owner, found.shape)[found > 0]
@@ -160,7 +160,7 @@ class Scorer:
             if wide or letters > 15 * words:  # with no spaces, n-grams span words and vary far more
                 saved *= 0.78
             shares.append(saved / total if total > 0 else 0.5)  # a file may give no counts
-        return np.clip(shares, 0.05, 1).astype(np.float32)
+        return np.asarray(np.clip(shares, 0.05, 1), np.float32)
 
 
 def _fair_size(models: Models) -> int:

@@ -23,7 +23,7 @@ _PHP_ENTRY = re.compile(r"(?:'((?:[^'\\\n]|\\.)*)'|(-?\d+)) *=> *(\d{1,18})")
 _PERL_LINE = re.compile(r"^([^0-9() \t\r\n]+)[ \t]*([0-9]{0,18})", re.MULTILINE)
 
 
-def load_models(*sources: "str | os.PathLike[str] | Models") -> Models:
+def load_models(*sources: str | os.PathLike[str] | Models) -> Models:
     """Combine folders of `.lm` files, single files, `.npz` packs, `Models` and "shipped".
 
     A language's model comes from the first source that has one. The default is "shipped".
@@ -53,7 +53,7 @@ def shipped() -> Models:
     return _unpack(Path(__file__).parent / "data" / "models.npz", SHIPPED)
 
 
-def _load(source: "str | os.PathLike[str] | Models") -> Models:
+def _load(source: str | os.PathLike[str] | Models) -> Models:
     if isinstance(source, Models):
         return source
     if source == SHIPPED:

@@ -25,7 +25,7 @@ class Models(Mapping[str, Model]):
     __eq__, __hash__ = object.__eq__, object.__hash__  # so that tables of costs can be cached
 
     @classmethod
-    def of(cls, models: Mapping[str, Model]) -> "Models":
+    def of(cls, models: Mapping[str, Model]) -> Models:
         codes = sorted(models)
         ngrams, counts, lengths = [], {}, []
         for code in codes:
@@ -40,7 +40,7 @@ class Models(Mapping[str, Model]):
         return cls(trie, dict(zip(codes, parts, strict=False)), counts)
 
     @classmethod
-    def combined(cls, sets: list["Models"]) -> "Models":
+    def combined(cls, sets: list[Models]) -> Models:
         """A language's model comes from the first set that has one."""
         trie, moved = Trie.union([each.trie for each in sets])
         source = sorted({c: at for at in reversed(range(len(sets))) for c in sets[at]}.items())

@@ -44,7 +44,7 @@ class Profile(BaseModel):
             raise ValueError("min_freq needs classic, since only that counts a text's n-grams")
         return self
 
-    def changed(self, **controls: Any) -> "Profile":
+    def changed(self, **controls: Any) -> Profile:
         try:
             return Profile.model_validate(self.model_dump() | controls)
         except ValidationError as error:
@@ -57,11 +57,11 @@ class Profile(BaseModel):
         write_whole(path, self.dumps() + "\n")
 
     @classmethod
-    def load(cls, source: Source) -> "Profile":
+    def load(cls, source: Source) -> Profile:
         return cls.loads(decode(name_of(source), read_bytes(source)), name_of(source))
 
     @classmethod
-    def loads(cls, text: str, name: str = "The text") -> "Profile":
+    def loads(cls, text: str, name: str = "The text") -> Profile:
         try:
             content = json.loads(text)
         except (ValueError, RecursionError) as error:

@@ -23,7 +23,7 @@ class Trie:
     keys: NDArray[np.int64]
 
     @classmethod
-    def grow(cls, points: Ints, starts: Ints, room: Ints) -> tuple["Trie", Ints]:
+    def grow(cls, points: Ints, starts: Ints, room: Ints) -> tuple[Trie, Ints]:
         nodes = np.zeros((LONGEST, len(starts)), np.int32)
         levels = [np.array([-1])]
         for depth in range(LONGEST):
@@ -35,7 +35,7 @@ class Trie:
         return cls(np.concatenate(levels)), nodes
 
     @classmethod
-    def union(cls, tries: list["Trie"]) -> tuple["Trie", list[Ints]]:
+    def union(cls, tries: list[Trie]) -> tuple[Trie, list[Ints]]:
         """One trie with the n-grams of all, and for each of them its nodes' new numbers."""
         moved: list[Ints] = [np.zeros(len(trie.keys), np.int64) for trie in tries]
         levels = [np.array([-1])]

@@ -191,7 +191,7 @@ def _best_floor(
     bins = np.searchsorted(floors, confidence, side="right") - 1
 
     def at_or_above(values: Floats | None) -> Floats:
-        return np.bincount(bins, values, len(floors))[::-1].cumsum()[::-1]
+        return np.bincount(bins, values, len(floors))[::-1].cumsum(dtype=np.float64)[::-1]
 
     hits, answers = at_or_above(expected), at_or_above(None)
     f05 = (1 + BETA2) * hits / np.maximum(BETA2 * texts + answers, 1e-9)

@@ -3,7 +3,6 @@
 import base64
 from collections.abc import Mapping
 from importlib.resources import files
-from typing import TypeAlias
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
@@ -12,7 +11,7 @@ from scalewright import __version__
 from scalewright.errors import count
 from scalewright.report import charts, result_charts, words
 
-Texts: TypeAlias = Mapping[str, Mapping[str, str]]  # by item, its fields
+type Texts = Mapping[str, Mapping[str, str]]  # by item, its fields
 
 
 def _as_address(chart: Markup) -> str:

@@ -43,7 +43,7 @@ class Axis:
     ticks: Mapping[float, str]
 
     @classmethod
-    def of(cls, title: str, ticks: Sequence[float], pattern: str = "zg") -> "Axis":
+    def of(cls, title: str, ticks: Sequence[float], pattern: str = "zg") -> Axis:
         labels = {tick: format(tick, pattern).replace("-", "−") for tick in ticks}
         return cls(title, ticks[0], ticks[-1], labels)
 

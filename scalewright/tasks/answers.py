@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -12,8 +12,8 @@ from scalewright.errors import InputError, count, some_of
 from scalewright.tasks.key import CODES, MISSING, Key, plain
 from scalewright.tasks.open_answers import Form
 
-Cells: TypeAlias = NDArray[Any]
-Place: TypeAlias = Callable[[int], str]
+type Cells = NDArray[Any]
+type Place = Callable[[int], str]
 
 _MISSING, _UNKNOWN = -1, -2
 
@@ -105,7 +105,7 @@ class Answers:
         kept = rows[firsts], columns[firsts], values[firsts]
         return cls(pd.Index(respondents), pd.Index(items), *kept, labels)
 
-    def spelt_as(self, key: Key) -> "Answers":
+    def spelt_as(self, key: Key) -> Answers:
         """Give labels the key's spelling and order."""
         if self.labels is None or self.labels == key.labels or key.form:
             return self
@@ -115,7 +115,7 @@ class Answers:
         values = np.array([_UNKNOWN if at is None else at for at in chosen])[self.values]
         return replace(self, values=values, labels=key.labels)
 
-    def graded(self, key: Key | None) -> "Answers":
+    def graded(self, key: Key | None) -> Answers:
         """Mark each answer 1 or 0. Labels given for an item outside the key cannot be, and go."""
         if self.labels is None:
             return self
@@ -133,7 +133,7 @@ class Answers:
             self, rows=self.rows[keyed], columns=self.columns[keyed], values=values, labels=None
         )
 
-    def without_repeats(self) -> "Answers":
+    def without_repeats(self) -> Answers:
         """Drop each respondent whose id and answers are both those of an earlier one."""
         if self.respondents.is_unique:
             return self
@@ -178,11 +178,11 @@ class Predictions(Answers):
     tags: pd.DataFrame = field(default_factory=pd.DataFrame)  # by system, as text
     note: str = ""  # from the reader, for every system
 
-    def tagged(self, tags: pd.DataFrame) -> "Predictions":
+    def tagged(self, tags: pd.DataFrame) -> Predictions:
         """These tags take the place of any that the systems have."""
         return replace(self, tags=tags.combine_first(self.tags))
 
-    def renamed(self, names: Mapping[str, str]) -> "Predictions":
+    def renamed(self, names: Mapping[str, str]) -> Predictions:
         systems = self.respondents.map(lambda name: names.get(name, name))
         return replace(self, respondents=systems, tags=self.tags.rename(index=names))
 
@@ -236,7 +236,9 @@ def _understand(
             others = np.flatnonzero(unknown)[1:]
             more = f" Nor are {len(others):,} more answers: {some_of(pd.unique(cells[others]))}."
             if len(others) < 2:
-                more = "".join(f" Nor is {some_of([cells[i]])} ({place(i)})." for i in others)
+                more = "".join(
+                    f" Nor is {some_of([cells[i]])} ({place(i)})." for i in others.tolist()
+                )
             raise UnknownAnswer(f"{found} not one of the labels {some_of(labels, 12)}.{more}")
         hint = "" if key else " Labels need a key that gives each item's gold label."
         raise UnknownAnswer(f"{found} not 1 (right), 0 (wrong) or missing.{hint}")

@@ -4,14 +4,13 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import TypeAlias
 
 from scalewright.errors import InputError, count, is_storable, some_of
 from scalewright.tasks.key import CODES, MISSING, plain
 from scalewright.tasks.kinds import Content, Kind
 from scalewright.tasks.open_answers import EXCERPT
 
-Columns: TypeAlias = Mapping[str, Sequence[str]]  # a field's name → the headers that hold it
+type Columns = Mapping[str, Sequence[str]]  # a field's name → the headers that hold it
 
 MAX_ITEMS = 50_000
 MAX_LABELS = 200

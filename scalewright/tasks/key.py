@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, lru_cache
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -49,7 +49,7 @@ class Key:
         return self.answers and FORMS[self.answers]
 
     @classmethod
-    def of(cls, key: "KeyLike", labels: Iterable[str] = ()) -> "Key":
+    def of(cls, key: KeyLike, labels: Iterable[str] = ()) -> Key:
         """Take a mapping from item to gold label, and any further valid answers."""
         if isinstance(key, Key):
             if key.form:
@@ -108,7 +108,7 @@ class Key:
         if not self.form:
             return np.asarray(answers == golds, dtype=bool)
         is_right = cache(self.form.is_right)
-        return np.fromiter(map(is_right, answers, golds), bool, len(answers))
+        return np.fromiter(map(is_right, answers, golds, strict=True), bool, len(answers))
 
     def require(self, items: Iterable[Hashable]) -> None:
         if unkeyed := [item for item in items if str(item) not in self.gold]:
@@ -117,13 +117,13 @@ class Key:
                 "Add them to the key, or exclude them."
             )
 
-    def blinded(self) -> "Key":
+    def blinded(self) -> Key:
         """The same items and labels, without saying which has which."""
         return replace(self, gold=dict.fromkeys(self.gold, ""), by_crowd=[])
 
-    def only(self, items: Iterable[Hashable]) -> "Key":
+    def only(self, items: Iterable[Hashable]) -> Key:
         gold = {name: self.gold[name] for name in map(str, items) if name in self.gold}
         return replace(self, gold=gold, by_crowd=[name for name in self.by_crowd if name in gold])
 
 
-KeyLike: TypeAlias = Key | Mapping[Any, Any] | pd.Series
+type KeyLike = Key | Mapping[Any, Any] | pd.Series

@@ -8,13 +8,13 @@ import json
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple
 
 from scalewright.errors import InputError, some_of
 from scalewright.tasks.cmrc import normalised
 
-FormName: TypeAlias = Literal["excerpt", "letters", "entities"]
-Speller: TypeAlias = Callable[[str], str | None]  # gives a label as the study spells it
+type FormName = Literal["excerpt", "letters", "entities"]
+type Speller = Callable[[str], str | None]  # gives a label as the study spells it
 
 MAX_DEPTH = 100
 
@@ -47,7 +47,7 @@ def json_list(text: str) -> list[Any] | None:
             # NumPy prints ['a' 'b'], which Python would take for ['ab'].
             printed = len(text) < 100_000 and repr(found := ast.literal_eval(text)) == text
             found = json.loads(as_json(found)) if printed else None
-    except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+    except ValueError, TypeError, SyntaxError, RecursionError, MemoryError:
         return None
     return None if is_too_deep(found, text) else found
 

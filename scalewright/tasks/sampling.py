@@ -4,13 +4,10 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import product
-from typing import TypeVar
 
 import numpy as np
 
 from scalewright.errors import InputError, count, some_of
-
-T = TypeVar("T")
 
 
 def stratified_sample(
@@ -50,7 +47,7 @@ def blocks_per_pass(n_items: int, size: int) -> int:
     return -(-n_items // size)
 
 
-def block(items: Sequence[T], size: int, number: int, seed: int) -> list[T]:
+def block[T](items: Sequence[T], size: int, number: int, seed: int) -> list[T]:
     """The block for annotator `number`, counting from 0. It has at most `size` items.
 
     Blocks come in passes, and each pass holds every item once, so k passes give k answers each.

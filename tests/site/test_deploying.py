@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 import yaml
+from django.core import mail
 from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
@@ -21,6 +22,7 @@ from annotations.models import Answer, Study, User
 from scales.models import Publication
 from scalewright import InputError
 from scalewright_site import backups
+from scalewright_site.home import mailer
 from scalewright_site.variables import variable
 from tests.site.conftest import COMMAND
 from tests.support import on_the_board, small_study, work
@@ -134,6 +136,13 @@ def test_no_key_is_made_up_for_a_database_that_is_elsewhere(command, tmp_path):
     done = subprocess.run([*COMMAND, *command], env=nowhere, capture_output=True, text=True)
     assert "Set SCALEWRIGHT_SECRET_KEY" in done.stderr
     assert not (tmp_path / "secret_key").exists()
+
+
+def test_a_mail_servers_address_reaches_djangos_backend(settings):
+    settings.MAILERS = {"default": mailer("smtp+ssl://me%40example.org:a%2Fb+c@mail.example.org")}
+    backend = mail.mailers.default
+    found = backend.host, backend.port, backend.username, backend.password, backend.use_ssl
+    assert found == ("mail.example.org", 465, "me@example.org", "a/b+c", True)
 
 
 def test_an_unknown_address_of_the_api_answers_in_json(client):

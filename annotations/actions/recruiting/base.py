@@ -5,13 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from enum import StrEnum
-from typing import Generic, TypeVar
 
 from annotations.actions import Refused
 from annotations.actions.entering import Arrival, NoEntry
 from annotations.models import Assignment, Channel, Participant, User
-
-C = TypeVar("C", bound=Channel)
 
 
 class Outcome(StrEnum):
@@ -37,7 +34,7 @@ class WayOut:
     is_automatic: bool = False
 
 
-class Recruiter(ABC, Generic[C]):
+class Recruiter[C: Channel](ABC):
     """A method that changes anything is called with the study locked."""
 
     # Someone who was sent back to be paid for being screened out cannot then carry on.

@@ -35,7 +35,7 @@ class Record(NamedTuple):
     rejected: int
 
     @classmethod
-    def of(cls, worker: User) -> "Record":
+    def of(cls, worker: User) -> Record:
         counts = {name: Count("pk", filter=Q(status=name)) for name in cls._fields}
         return cls(**worker.assignments.aggregate(**counts))
 

@@ -1,4 +1,4 @@
-"""The `scalewright` command. Each command imports what it needs as it runs, so help is instant."""
+"""The `scalewright` command. Its modules import lazily, so help is instant."""
 
 import atexit
 import gc
@@ -23,6 +23,7 @@ from scalewright_site.cli import (
     short_form,
     site,
 )
+lazy from scalewright_site.cli.output import printable
 
 # Left as None, a group's unused --help has Typer load pydantic, and its commands' help takes
 # twice as long.
@@ -80,7 +81,5 @@ def main() -> None:
     try:
         app()
     except (InputError, OSError) as error:
-        from scalewright_site.cli.output import printable
-
         print(f"Error: {printable(error)}", file=sys.stderr)
         sys.exit(2)

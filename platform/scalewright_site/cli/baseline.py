@@ -2,15 +2,18 @@
 
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option, Typer
 
 from scalewright import InputError
 from scalewright_site.cli.reading import AsJson
-
-if TYPE_CHECKING:
-    from scalewright.formats.clue import Example
+lazy from scalewright.baselines import answers, runs
+lazy from scalewright.baselines.data import read_task, task_named
+lazy from scalewright.baselines.settings import settings_for
+lazy from scalewright.formats.clue import Example
+lazy from scalewright.formats.tags import training_size
+lazy from scalewright_site.cli.output import print_json, print_table, progress, say
 
 app = Typer(
     help="Train reference systems for CLUE's tasks and SNLI, and evaluate their answers.",
@@ -58,11 +61,6 @@ def train(
     CHID's answers are read from beside each file: train_answer.json for train.json.
     """
     _require_extra()
-    from scalewright.baselines import runs
-    from scalewright.baselines.data import read_task, task_named
-    from scalewright.baselines.settings import settings_for
-    from scalewright_site.cli.output import print_json, print_table, progress
-
     settings = settings_for(
         task_named(task).name,
         model,
@@ -75,12 +73,12 @@ def train(
         mixed_precision=False if full_precision else None,
     )
 
-    def read(paths: list[Path]) -> list["Example"]:
+    def read(paths: list[Path]) -> list[Example]:
         return [example for path in paths for example in read_task(settings.task, path)]
 
     sizes, examples, held = list(map(_size, size or ())), read(files), read(dev) if dev else None
-    with progress() as say:
-        done = runs.train(settings, examples, held, out, sizes, say)
+    with progress() as report:
+        done = runs.train(settings, examples, held, out, sizes, report)
     if as_json:
         print_json(
             [{"system": r.system, "best": r.best.model_dump()} | r.model_dump() for r in done]
@@ -102,9 +100,6 @@ def predict(
 ) -> None:
     """Write CLUE's submission file, and predictions to score."""
     _require_extra()
-    from scalewright.baselines import runs
-    from scalewright_site.cli.output import progress, say
-
     with progress() as report:
         written = runs.predict(run, file, out, report)
     for path in written:
@@ -119,9 +114,6 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Give CLUE's official metrics, as percentages. This needs no PyTorch."""
-    from scalewright.baselines import answers
-    from scalewright_site.cli.output import print_json, print_table
-
     found = answers.evaluate(task, gold, predictions)
     if as_json:
         print_json(found)
@@ -131,8 +123,6 @@ def evaluate(
 
 
 def _size(text: str) -> int | None:
-    from scalewright.formats.tags import training_size
-
     try:
         size = None if text.lower() == "all" else training_size(text)
     except InputError as error:

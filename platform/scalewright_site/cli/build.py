@@ -3,16 +3,20 @@
 from dataclasses import asdict
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Option
 
 import scalewright
 from scalewright_site.cli import reading
-
-if TYPE_CHECKING:
-    from scalewright.irt.building import Build
+lazy from scalewright.errors import some_of
+lazy from scalewright.formats.files import stem_of, write_whole
+lazy from scalewright.irt.building import Build
+lazy from scalewright.report.builds import BuildReport, summaries
+lazy from scalewright.report.words import figure
+lazy from scalewright_site.cli import output
+lazy from scalewright_site.cli.output import print_table, say
 
 
 class Kind(StrEnum):
@@ -43,10 +47,6 @@ def build(
 
     Exits with 0 if there is a usable scale, 1 if there is only a report, and 2 for bad input.
     """
-    from scalewright.formats.files import stem_of, write_whole
-    from scalewright.report.builds import BuildReport
-    from scalewright_site.cli import output
-
     name = name or (responses.resolve().name if responses.is_dir() else stem_of(responses))
     if Path(name).name != name:
         raise scalewright.InputError(f"--name '{name}' must be a name, not a path.")
@@ -85,9 +85,7 @@ def build(
         raise typer.Exit(1)
 
 
-def _summary(result: "Build", scale: Path, report: Path) -> dict[str, object]:
-    from scalewright.report.builds import summaries
-
+def _summary(result: Build, scale: Path, report: Path) -> dict[str, object]:
     return {
         "verdict": result.verdict,
         "scale": str(scale) if result.scale else None,
@@ -100,11 +98,7 @@ def _summary(result: "Build", scale: Path, report: Path) -> dict[str, object]:
     }
 
 
-def _print_tables(result: "Build", most_removals: int = 40) -> None:
-    from scalewright.errors import some_of
-    from scalewright.report.words import figure
-    from scalewright_site.cli.output import print_table, say
-
+def _print_tables(result: Build, most_removals: int = 40) -> None:
     subsets = result.subsets.values()
     removals = [
         (subset.name, r.item, r.reason, r.round, figure(r.statistic, 3), figure(r.threshold, 3))

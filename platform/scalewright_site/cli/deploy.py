@@ -2,22 +2,20 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
 from scalewright_site.cli.site import LOOPBACK, Host, Port
-
-if TYPE_CHECKING:
-    from scalewright_site.celery import Role
+lazy from scalewright_site import backups
+lazy from scalewright_site.celery import TETHERED, Role, work
+lazy from scalewright_site.home import require_secret_key
+lazy from scalewright_site.serving import listen, prepare_database, set_up, web_server
 
 Threads = Annotated[int, Option(min=1, max=64, help="How many jobs to run at once.")]
 
 
 def _start() -> None:
-    from scalewright_site.home import require_secret_key
-    from scalewright_site.serving import prepare_database
-
     require_secret_key(is_shared=True)
     os.environ.setdefault("SCALEWRIGHT_LOG", "json")
     prepare_database()
@@ -25,16 +23,12 @@ def _start() -> None:
 
 def web(host: Host = LOOPBACK, port: Port = 8000) -> None:
     """Run the site alone, beside a worker and a scheduler."""
-    from scalewright_site.serving import listen, web_server
-
     listener, _ = listen(host, port)
     _start()
     web_server(listener).run()
 
 
-def _work(role: "Role", threads: int) -> None:
-    from scalewright_site.celery import TETHERED, work
-
+def _work(role: Role, threads: int) -> None:
     if not os.environ.get(TETHERED):  # `serve` has seen to all that
         _start()
     work(role, threads)
@@ -52,22 +46,14 @@ def scheduler(threads: Threads = 4) -> None:
 
 def backup(file: Annotated[Path, Argument(help="The zip file to write.", dir_okay=False)]) -> None:
     """Save the whole site in one file, while it runs."""
-    from scalewright_site.home import require_secret_key
-    from scalewright_site.serving import set_up
-
     require_secret_key(is_shared=False)
     set_up()
-    from scalewright_site.backups import back_up
-
-    print(f"Saved {back_up(file)} in {file}. It holds everyone's data, so keep it private.")
+    manifest = backups.back_up(file)
+    print(f"Saved {manifest} in {file}. It holds everyone's data, so keep it private.")
 
 
 def restore(file: Annotated[Path, Argument(help="What `backup` wrote.")]) -> None:
     """Fill an empty site from a backup, on either database."""
-    from scalewright_site.serving import set_up
-
     set_up()
-    from scalewright_site import backups
-
     manifest = backups.restore(file)
     print(f"Restored {manifest}, as of {manifest.created_at}.")

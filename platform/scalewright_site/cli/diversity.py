@@ -1,16 +1,20 @@
 """`scalewright diversity`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
 import scalewright
 from scalewright_site.cli.reading import AsJson
-
-if TYPE_CHECKING:
-    from scalewright.evaluation.diversity.profiles import Profile
-    from scalewright.evaluation.diversity.results import Result
+lazy from scalewright.evaluation import diversity as radio
+lazy from scalewright.evaluation.diversity.profiles import Profile
+lazy from scalewright.evaluation.diversity.results import Result
+lazy from scalewright.formats.files import write_whole
+lazy from scalewright.report import diversity_words as words
+lazy from scalewright.report.diversity import page
+lazy from scalewright.report.words import figure
+lazy from scalewright_site.cli.output import print_json, print_table, progress, say
 
 Pairs = list[str] | None
 
@@ -61,10 +65,6 @@ def diversity(
     what labels stand for: --meaning 'activation: calm, tense, heated' or --meaning
     'voices: migrant=minority, official=majority, nobody=none'.
     """
-    from scalewright.evaluation import diversity as radio
-    from scalewright.formats.files import write_whole
-    from scalewright_site.cli.output import print_json, progress
-
     weights = radio.read_propensities(propensities) if propensities else discount
     settings = radio.Settings(divergence, weights, cutoff, smoothing, bins, seed)
     wanted = radio.Profile.named(profile).edited(dict(_pairs("goal", goal)))
@@ -84,8 +84,6 @@ def diversity(
         for note in result.notes * as_json:
             step(note)
     if report:
-        from scalewright.report.diversity import page
-
         report.parent.mkdir(parents=True, exist_ok=True)
         write_whole(report, page(result, wanted))
     if as_json:
@@ -107,11 +105,7 @@ def _pairs(option: str, given: Pairs, between: str = "=") -> list[tuple[str, str
     return pairs
 
 
-def _print_result(result: "Result", profile: "Profile") -> None:
-    from scalewright.report import diversity_words as words
-    from scalewright.report.words import figure
-    from scalewright_site.cli.output import print_table, say
-
+def _print_result(result: Result, profile: Profile) -> None:
     metrics = [*words.wordings(result), "ndcg"]
     shown = [metric for metric in metrics if not words.not_computed(result, metric)]
     # Short enough for the six metrics to fit in 80 columns.
@@ -141,11 +135,7 @@ def _print_result(result: "Result", profile: "Profile") -> None:
         say(line)
 
 
-def _print_sensitivity(result: "Result") -> None:
-    from scalewright.report import diversity_words as words
-    from scalewright.report.words import figure
-    from scalewright_site.cli.output import print_table, say
-
+def _print_sensitivity(result: Result) -> None:
     say(f"Under other settings, on {result.sampled:,} of the impressions:")
     for metric in words.wordings(result):
         rows = [

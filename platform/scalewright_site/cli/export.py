@@ -7,6 +7,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 import scalewright
+lazy from scalewright.formats.files import write_whole
+lazy from scalewright.formats.parameters import parameter_file
+lazy from scalewright_site.cli.output import say
 
 
 class Layout(StrEnum):
@@ -20,10 +23,6 @@ def export(
     out: Annotated[Path, Option(help="The folder to write to.")] = Path(),
 ) -> None:
     """Write a scale's item parameters for another IRT tool, one file per subscale."""
-    from scalewright.formats.files import write_whole
-    from scalewright.formats.parameters import parameter_file
-    from scalewright_site.cli.output import say
-
     loaded = scalewright.load(scale)
     out.mkdir(parents=True, exist_ok=True)
     for subscale in loaded.subscales:

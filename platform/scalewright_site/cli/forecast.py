@@ -7,6 +7,8 @@ from typer import Option
 
 import scalewright
 from scalewright_site.cli import reading
+lazy from scalewright.report.words import figure
+lazy from scalewright_site.cli.output import print_json, print_table, say
 
 
 def forecast(
@@ -27,9 +29,6 @@ def forecast(
     as_json: reading.AsJson = False,
 ) -> None:
     """Forecast how many more annotators a precision needs, from the responses so far."""
-    from scalewright.report.words import figure
-    from scalewright_site.cli.output import print_json, print_table, say
-
     choices = reading.choices(question, item_column, respondent_column, metric, filter)
     answers, gold = reading.read(responses, key, label, cells, exclude, **choices)
     found = scalewright.forecast(answers, precision, key=gold, by=by, exclude=exclude or ())

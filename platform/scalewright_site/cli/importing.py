@@ -2,15 +2,17 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
 import scalewright
 from scalewright_site.cli import reading
-
-if TYPE_CHECKING:
-    from scalewright.tasks.answers import Answers
+lazy from scalewright.errors import some_of
+lazy from scalewright.formats.files import write_whole
+lazy from scalewright.formats.writing import csv_text
+lazy from scalewright.tasks.answers import Answers
+lazy from scalewright_site.cli.output import print_json, print_table, say
 
 
 def import_file(
@@ -32,10 +34,6 @@ def import_file(
     Reads Mechanical Turk, Label Studio, Qualtrics, Crowd-Kit, Item Response Warehouse,
     py-irt and lm-evaluation-harness files. Without --out, it shows the first rows.
     """
-    from scalewright.formats.files import write_whole
-    from scalewright.formats.writing import csv_text
-    from scalewright_site.cli.output import print_json, print_table, say
-
     if out and (out.is_dir() or out.resolve() == responses.resolve()):
         raise scalewright.InputError(f"--out must name a new file, and {out} is not one.")
     choices = reading.choices(question, item_column, respondent_column, metric, filter)
@@ -57,7 +55,7 @@ def import_file(
     say(f"Table: {out}" if out else "Add --out TABLE.csv to write the whole table.")
 
 
-def _sizes(answers: "Answers") -> dict[str, object]:
+def _sizes(answers: Answers) -> dict[str, object]:
     return {
         "answers": len(answers.values),
         "respondents": len(answers.respondents),
@@ -65,10 +63,7 @@ def _sizes(answers: "Answers") -> dict[str, object]:
     }
 
 
-def _describe(answers: "Answers") -> None:
-    from scalewright.errors import some_of
-    from scalewright_site.cli.output import say
-
+def _describe(answers: Answers) -> None:
     say(answers.summary or "Read as a plain table.")
     held = f"Labels: {some_of(answers.labels, 12)}" if answers.labels else "1 is right, 0 wrong"
     say(f"{answers.size}. {held}.")

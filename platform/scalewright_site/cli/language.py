@@ -3,19 +3,21 @@
 import csv
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 from typer.core import TyperGroup
+lazy import pandas as pd
 
 from scalewright.errors import InputError, count, is_storable
 from scalewright_site.cli.reading import AsJson
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from scalewright.language import Identifier, Tuning
+lazy from scalewright import language
+lazy from scalewright.formats.writing import inert
+lazy from scalewright.language import LANGUAGES, Identifier, Tuning, check_language, load_models
+lazy from scalewright.language.reading import names_file, read_labelled, read_texts, read_training
+lazy from scalewright.report.words import figure, percent
+lazy from scalewright_site.cli.output import print_json, print_table, printable, say
 
 MOST_IN_TABLE = 200
 
@@ -80,8 +82,6 @@ def identify(
     as_json: AsJson = False,
 ) -> None:
     """Give each text's language and confidence. The word `identify` may be left out."""
-    from scalewright.language import check_language
-
     controls = {
         "boosts": _numbers("--boost", boost),
         "priors": _numbers("--prior", prior),
@@ -117,10 +117,6 @@ def train(
     label_column: LabelColumn = "",
 ) -> None:
     """Make language models from your own text."""
-    from scalewright import language
-    from scalewright.language.reading import read_training
-    from scalewright_site.cli.output import say
-
     texts = read_training(files, column, label_column)
     models = language.train(texts, size=size, min_freq=min_freq, classic=classic)
     language.save_models(models, out, php=php)
@@ -143,10 +139,6 @@ def tune(
     as_json: AsJson = False,
 ) -> None:
     """Choose the controls from labelled texts, and save a profile."""
-    from scalewright import language
-    from scalewright.language.reading import read_labelled
-    from scalewright_site.cli.output import print_json
-
     tuning = language.tune(
         *read_labelled(table, column, label_column),
         target_precision=precision,
@@ -167,9 +159,7 @@ def _identifier(
     profile: Path | None,
     classic: bool,
     **controls: Any,
-) -> "Identifier":
-    from scalewright.language import Identifier, load_models
-
+) -> Identifier:
     controls |= {"classic": True} if classic else {}
     loaded = load_models(*models or [])
     return Identifier(_listed(candidates) or None, models=loaded, profile=profile, **controls)
@@ -187,10 +177,6 @@ def _numbers(option: str, given: list[str] | None) -> dict[str, float] | None:
 
 
 def _texts(words: list[str], file: Path | None, column: str) -> "pd.Series[str]":
-    import pandas as pd
-
-    from scalewright.language.reading import names_file, read_texts
-
     if bool(words) == bool(file):
         raise InputError("Give either a text or a file.")
     if words == ["-"]:
@@ -204,12 +190,8 @@ def _texts(words: list[str], file: Path | None, column: str) -> "pd.Series[str]"
     return pd.Series([" ".join(words)], [1], object)
 
 
-def _print_found(found: "pd.DataFrame", as_json: bool) -> None:
+def _print_found(found: pd.DataFrame, as_json: bool) -> None:
     """Up to a few screens of rows make a table. More are tab-separated, which is far quicker."""
-    from scalewright.formats.writing import inert
-    from scalewright.language import LANGUAGES
-    from scalewright_site.cli.output import print_table, printable
-
     found = found.rename_axis("row").reset_index()
     if as_json:
         print(found.to_json(orient="records", double_precision=6))
@@ -235,10 +217,7 @@ def _print_found(found: "pd.DataFrame", as_json: bool) -> None:
         writer.writerows([(*header, "Confidence"), *safe])
 
 
-def _print_tuning(tuning: "Tuning", out: Path) -> None:
-    from scalewright.report.words import figure, percent
-    from scalewright_site.cli.output import print_table, say
-
+def _print_tuning(tuning: Tuning, out: Path) -> None:
     results = {"all, before": tuning.before, "all, tuned": tuning.after, **tuning.after.languages}
     rows = [
         (name, r.texts, r.answered, percent(r.precision, 1), percent(r.recall, 1), figure(r.f05, 3))

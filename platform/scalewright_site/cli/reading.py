@@ -3,15 +3,14 @@
 from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Unpack
+from typing import Annotated, Unpack
 
 from typer import Argument, Option, echo
 
 import scalewright
-
-if TYPE_CHECKING:
-    from scalewright.formats.exports.choosing import Choices
-    from scalewright.tasks.answers import Answers
+lazy from scalewright.formats.exports.choosing import Choices
+lazy from scalewright.tasks.answers import Answers, UnknownAnswer
+lazy from scalewright_site.cli.output import printable
 
 
 class Split(StrEnum):
@@ -48,12 +47,9 @@ def read(
     labels: Sequence[str] | None,
     cells: Cells | None,
     exclude: Sequence[str] | None,
-    **choices: Unpack["Choices"],
-) -> tuple["Answers", "scalewright.Key | None"]:
+    **choices: Unpack[Choices],
+) -> tuple[Answers, scalewright.Key | None]:
     """Read, and say on standard error what was made of an export."""
-    from scalewright.tasks.answers import UnknownAnswer
-    from scalewright_site.cli.output import printable
-
     gold = scalewright.read_key(key, labels or ()) if key else None
     try:
         answers = scalewright.read_responses(
@@ -73,7 +69,7 @@ def is_coded(cells: Cells | None) -> bool | None:
 
 def choices(
     question: str, item_column: str, respondent_column: str, metric: str, filter: str
-) -> "Choices":
+) -> Choices:
     return {
         "question": question,
         "item_column": item_column,

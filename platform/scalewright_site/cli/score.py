@@ -2,17 +2,22 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
 import scalewright
 from scalewright_site.cli.reading import AsJson, Filter, ItemColumn, Metric, Question
-
-if TYPE_CHECKING:
-    from scalewright.evaluation.results import Families, Result
-    from scalewright.formats.exports.choosing import Choices
-    from scalewright.irt.scale import Scale
+lazy from scalewright.errors import count, some_of
+lazy from scalewright.evaluation.growth import families_of
+lazy from scalewright.evaluation.results import Families, Result
+lazy from scalewright.formats.exports.choosing import Choices
+lazy from scalewright.formats.files import write_whole
+lazy from scalewright.formats.tags import as_tags, require_systems
+lazy from scalewright.irt.scale import Scale
+lazy from scalewright.report import results as reports
+lazy from scalewright.report.words import COLUMNS, figure, figures, notes, percent, points, size
+lazy from scalewright_site.cli.output import print_json, print_table, say
 
 MOST_IN_FULL = 10
 
@@ -35,12 +40,6 @@ def score(
     A predictions file has an item column, and either label, a probability column for
     each label, or correct (0/1).
     """
-    from scalewright.evaluation.growth import families_of
-    from scalewright.formats.exports.choosing import Choices
-    from scalewright.formats.files import write_whole
-    from scalewright.report import results as reports
-    from scalewright_site.cli.output import print_json, say
-
     loaded = scalewright.load(scale)
     choices = Choices(question=question, item_column=item_column, metric=metric, filter=filter)
     results = _results(loaded, predictions, tags, choices, items=items or families or bool(report))
@@ -66,10 +65,8 @@ def score(
 
 
 def _results(
-    scale: "Scale", paths: list[Path], tags: Path | None, choices: "Choices", *, items: bool
-) -> list["Result"]:
-    from scalewright.formats.tags import as_tags, require_systems
-
+    scale: Scale, paths: list[Path], tags: Path | None, choices: Choices, *, items: bool
+) -> list[Result]:
     read = [scalewright.read_predictions(path, scale, **choices) for path in paths]
     files_with = Counter(
         name
@@ -89,10 +86,7 @@ def _results(
     return [r for each in read for r in scalewright.assess(scale, each).results(items=items)]
 
 
-def _print_results(results: list["Result"]) -> None:
-    from scalewright.report.words import COLUMNS, figure, figures, notes
-    from scalewright_site.cli.output import print_table, say
-
+def _print_results(results: list[Result]) -> None:
     rows = []
     for result in results:
         parts = result["subscales"] if len(result["subscales"]) > 1 else {}
@@ -110,10 +104,7 @@ def _print_results(results: list["Result"]) -> None:
             say(f"{result['system']}: {remark}")
 
 
-def _details(result: "Result") -> list[str]:
-    from scalewright.errors import count, some_of
-    from scalewright.report.words import percent
-
+def _details(result: Result) -> list[str]:
     lines = []
     for name, found in ("misses", result["surprising_misses"]), ("hits", result["surprising_hits"]):
         if listed := ", ".join(f"{a['item']} ({percent(a['expected'])})" for a in found[:3]):
@@ -128,10 +119,7 @@ def _details(result: "Result") -> list[str]:
     return lines
 
 
-def _print_families(found: "Families") -> None:
-    from scalewright.report.words import figure, percent, points, size
-    from scalewright_site.cli.output import print_table, say
-
+def _print_families(found: Families) -> None:
     terms = [
         (t["family"], t["term"], figure(t["estimate"], 3), figure(t["se"], 3))
         for t in found["fits"]

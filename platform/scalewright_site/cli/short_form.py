@@ -8,6 +8,9 @@ from typer import Argument, Option, echo
 
 import scalewright
 from scalewright_site.cli.reading import AsJson, Filter, ItemColumn, Metric
+lazy from scalewright.evaluation.results import rows_of
+lazy from scalewright.report.words import figure, percent, percentile
+lazy from scalewright_site.cli.output import print_json, print_table, printable, say
 
 
 def short_form(
@@ -20,10 +23,6 @@ def short_form(
     as_json: AsJson = False,
 ) -> None:
     """List a benchmark's short form or, given answers to it, predict models' full accuracy."""
-    from scalewright.evaluation.results import rows_of
-    from scalewright.report.words import figure, percent, percentile
-    from scalewright_site.cli.output import print_json, print_table, printable, say
-
     loaded = scalewright.load(scale)
     form, scores = loaded.short_form(size), []
     if predictions:

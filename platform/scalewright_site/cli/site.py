@@ -7,6 +7,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+lazy from annotations.actions.accounts import ensure_account, first_admin, sign_in_path
+lazy from scalewright_site.demo.setup import prepare
+lazy from scalewright_site.home import default_home, require_secret_key
+lazy from scalewright_site.serving import prepare_database, running_site
+
 Host = Annotated[str, Option(help="The address to listen on.")]
 Port = Annotated[int, Option(min=0, max=65535, help="The port to listen on. 0 picks a free one.")]
 
@@ -20,24 +25,15 @@ class Role(StrEnum):
 
 def demo(host: Host = LOOPBACK, port: Port = 8000) -> None:
     """Serve a finished example study, ready to click through."""
-    from scalewright_site.home import default_home
-    from scalewright_site.serving import running_site
-
     # Simulated crowds stay out of the folder that `serve` keeps real studies in.
     os.environ.setdefault("SCALEWRIGHT_HOME", str(default_home() / "demo"))
     with running_site(host, port) as site:
-        from scalewright_site.demo.setup import prepare
-
         prepare(site)
 
 
 def serve(host: Host = LOOPBACK, port: Port = 8000) -> None:
     """Run the site, with its worker and scheduler."""
-    from scalewright_site.serving import running_site
-
     with running_site(host, port) as site:
-        from annotations.actions.accounts import first_admin, sign_in_path
-
         print(f"Scalewright is at {site.url}/")
         if admin := first_admin():
             print(f"Sign in as {admin.username}, once: {site.url}{sign_in_path(admin)}")
@@ -51,13 +47,8 @@ def invite(
     ] = f"http://{LOOPBACK}:8000",
 ) -> None:
     """Print a one-time sign-in link, creating the account if need be."""
-    from scalewright_site.home import require_secret_key
-    from scalewright_site.serving import prepare_database
-
     require_secret_key(is_shared=False)
     prepare_database()
-    from annotations.actions.accounts import ensure_account, sign_in_path
-
     user = ensure_account(username, role)
     state = "who has signed in before" if user.last_login else "who has never signed in"
     print(f"A link for the {user.role} {user.username}, {state}:", file=sys.stderr)

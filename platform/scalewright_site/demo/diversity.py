@@ -43,5 +43,5 @@ def create_comparison(actor: User) -> Comparison:
     )
 
 
-def _csv(table: pd.DataFrame, name: str) -> "ContentFile[bytes]":
+def _csv(table: pd.DataFrame, name: str) -> ContentFile[bytes]:
     return ContentFile(table.to_csv().encode(), f"{name}.csv")

@@ -98,7 +98,7 @@ class Articles:
         if (found := self._column(*names)) is None:
             return np.full(len(self.log.articles), "", dtype=object)
         table, column, rows = found
-        return np.append(table.cells[:, column], "")[rows]
+        return np.asarray(np.append(table.cells[:, column], "")[rows])
 
     def _among(self, *lists: Lists) -> NDArray[np.bool_]:
         found = np.zeros(len(self.log.articles), bool)

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeAlias
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -12,7 +11,7 @@ from scalewright.evaluation.divergences import Sparse
 from scalewright.formats.news.lists import Lists
 from scalewright.irt.responses import Floats
 
-Describer: TypeAlias = Callable[[Lists, Floats], Sparse]
+type Describer = Callable[[Lists, Floats], Sparse]
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +73,7 @@ class Numbers:
         return describe
 
 
-Feature: TypeAlias = Shares | Numbers
+type Feature = Shares | Numbers
 
 
 def mean_level(feature: Feature, lists: Lists, weights: Floats) -> Floats:

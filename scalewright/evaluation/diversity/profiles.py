@@ -2,14 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 
 from scalewright.evaluation.diversity.settings import require_among
 from scalewright.irt.responses import Floats
 
-Places: TypeAlias = dict[str, dict[str, dict[str, float]]]  # by metric, goal and recommender
+type Places = dict[str, dict[str, dict[str, float]]]  # by metric, goal and recommender
 
 IGNORE = "ignore"
 SIZES = ("low", "medium", "high")  # of the divergence
@@ -48,11 +47,11 @@ class Profile:
             require_among(f"{metric} goal", goal, (*GOALS[metric], IGNORE))
 
     @staticmethod
-    def named(name: str) -> "Profile":
+    def named(name: str) -> Profile:
         require_among("profile", name, PROFILES)
         return PROFILES[name]
 
-    def edited(self, goals: Mapping[str, str]) -> "Profile":
+    def edited(self, goals: Mapping[str, str]) -> Profile:
         wanted = Profile(self.name, self.goals | dict(goals)).goals
         kept = {metric: wanted[metric] for metric in GOALS if wanted.get(metric, IGNORE) != IGNORE}
         return self if kept == self.goals else Profile(f"edited {self.name}", kept)

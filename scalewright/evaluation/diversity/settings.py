@@ -54,12 +54,12 @@ class Settings:
         return np.concatenate([[0], top, [0]]).take(ranks, mode="clip")
 
     @property
-    def for_history(self) -> "Settings":
+    def for_history(self) -> Settings:
         """A history is never cut off, and has no positions on a page to have propensities."""
         discount = self.discount if isinstance(self.discount, str) else "reciprocal"
         return replace(self, cutoff=None, discount=discount)
 
-    def variants(self) -> dict[str, "Settings"]:
+    def variants(self) -> dict[str, Settings]:
         """These settings, then others that differ from them in one way."""
         found = {"as chosen": self}
         found |= {f"cut-off {n or 'none'}": replace(self, cutoff=n) for n in (1, 5, 10, 20, None)}

@@ -7,9 +7,14 @@ from threading import Lock
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+lazy import networkx
+lazy from pyphen import Pyphen
+lazy from sklearn.feature_extraction.text import TfidfVectorizer
+lazy from textblob.en import polarity
 
 from scalewright.formats.news.lists import batches, places
 from scalewright.irt.responses import Floats, Ints
+lazy from scalewright.language import check_language
 
 CHECKED = 160  # characters of each text, for its language
 STORY_COSINE = 0.5
@@ -26,8 +31,6 @@ _LEXICON = Lock()  # TextBlob fills it on first use, and another thread could fi
 
 def in_english(texts: list[str]) -> NDArray[np.bool_]:
     """Those that are not clearly in another language, or none, unless most seem to be English."""
-    from scalewright.language import check_language
-
     found = check_language([text[:CHECKED] for text in texts], "en")
     mostly = ((found["best"] == "en") | (found["verdict"] == "match")).mean() >= 0.5
     return np.asarray((found["verdict"] != "mismatch") & mostly)
@@ -35,8 +38,6 @@ def in_english(texts: list[str]) -> NDArray[np.bool_]:
 
 def reading_ease(texts: list[str]) -> Floats:
     """Flesch (1948), with syllables counted by Pyphen's hyphenation. Higher is easier."""
-    from pyphen import Pyphen
-
     hyphens = Pyphen(lang="en_US").positions
     syllables = cache(lambda word: len(hyphens(word)) + 1)
 
@@ -52,10 +53,8 @@ def reading_ease(texts: list[str]) -> Floats:
 
 def sentiment_strength(texts: list[str]) -> Floats:
     """The size of TextBlob's polarity, from 0 to 1."""
-    from textblob.en import polarity
-
     with _LEXICON:
-        return np.abs([polarity(text) for text in texts])
+        return np.array([abs(polarity(text)) for text in texts], dtype=float)
 
 
 def stories(texts: list[str], topics: Ints, days: Floats) -> Ints:
@@ -63,9 +62,6 @@ def stories(texts: list[str], topics: Ints, days: Floats) -> Ints:
 
     An article that is like no other is a story of its own. One without a date fits any.
     """
-    import networkx
-    from sklearn.feature_extraction.text import TfidfVectorizer
-
     story, graph = np.arange(len(texts)), networkx.Graph()
     try:
         vectors = TfidfVectorizer(stop_words="english").fit_transform(texts)

@@ -36,7 +36,7 @@ def task_of(name: str, data: bytes) -> str | None:
             return task
     try:
         record = json.loads(start.partition("\n")[0])
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
     if not isinstance(record, dict):
         return None

@@ -115,7 +115,7 @@ class Chooser:
     def first_ids(self, ids: "pd.Series[str]", shown: pd.DataFrame) -> list[str]:
         """What is posted again, in this file or the next, gets a new id and is the same item."""
         contents = shown.sort_index(axis=1).itertuples(index=False, name=None)
-        return list(map(self._first_ids.setdefault, contents, ids))
+        return list(map(self._first_ids.setdefault, contents, ids, strict=True))
 
     def _are_labels(self, given: Collection[str]) -> bool:
         counts = pd.Series(list(given), dtype=object).value_counts().drop("", errors="ignore")

@@ -115,7 +115,7 @@ def _said(sample: dict[str, Any]) -> str:
             case options:
                 best = max(range(len(options)), key=lambda at: float(options[at][0]))
                 return as_text(sample["arguments"][f"gen_args_{best}"]["arg_1"])[:200]
-    except (LookupError, TypeError, ValueError):
+    except LookupError, TypeError, ValueError:
         return ""
 
 

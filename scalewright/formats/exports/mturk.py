@@ -47,7 +47,7 @@ def read_batch(table: Table, chooser: Chooser) -> Export:
     return Export("Mechanical Turk batch results", rows, False, left_out)
 
 
-def _columns(table: Table, kind: str) -> dict[str, "pd.Series[str]"]:
+def _columns(table: Table, kind: str) -> "dict[str, pd.Series[str]]":
     found = (re.fullmatch(rf"{kind}\.(.+)", text, re.I) for text in table.header)
     return {
         name[1]: pd.Series(table.cells[:, at], dtype=object)
@@ -61,7 +61,7 @@ def _answers(table: Table) -> pd.DataFrame:
     # A field that was left empty comes back as {}.
     columns = {name: cells.replace("{}", "") for name, cells in _columns(table, "Answer").items()}
     for name in [name for name in columns if heading(name) == "taskanswers"]:
-        forms = list(map(_form, columns.pop(name), table.places()))
+        forms = list(map(_form, columns.pop(name), table.places(), strict=True))
         columns |= {str(n): c for n, c in pd.DataFrame(forms, dtype=object).fillna("").items()}
     options: dict[str, dict[str, str]] = defaultdict(dict)
     for name, cells in columns.items():

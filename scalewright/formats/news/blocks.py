@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import chain
 from operator import methodcaller
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -29,7 +29,7 @@ from scalewright.formats.files import (
 from scalewright.formats.tables import Table, frame_table, heading, table_in
 from scalewright.irt.responses import Floats
 
-Tabular: TypeAlias = Source | pd.DataFrame
+type Tabular = Source | pd.DataFrame
 
 BLOCK_BYTES = 8_000_000
 MAX_MIND_BYTES = 2_000_000_000

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 from scalewright.evaluation.divergences import Sparse
 from scalewright.irt.responses import Floats, Ints
 
-Codes: TypeAlias = NDArray[np.integer[Any]]  # narrow, since there may be a hundred million
+type Codes = NDArray[np.integer[Any]]  # narrow, since there may be a hundred million
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +40,7 @@ class Lists:
     def __len__(self) -> int:
         return len(self.starts) - 1
 
-    def __getitem__(self, rows: slice | Ints) -> "Lists":
+    def __getitem__(self, rows: slice | Ints) -> Lists:
         entries: slice | Ints
         if isinstance(rows, slice):
             starts = self.starts[rows.start : rows.stop + 1]
@@ -77,7 +77,7 @@ class Log:
     pool: Lists
     clicks: Lists
 
-    def __getitem__(self, rows: Ints) -> "Log":
+    def __getitem__(self, rows: Ints) -> Log:
         return Log(
             *(self.articles, self.impressions[rows], pd.factorize(self.users[rows])[0]),
             *(self.moments[rows], self.days[rows]),

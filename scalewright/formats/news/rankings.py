@@ -39,7 +39,7 @@ def read_ranking(source: Tabular, log: Log) -> Lists:
     for faulty, how_many in ((times > 1, "more than one ranking"), (times == 0, "no ranking")):
         if faulty.any():
             raise InputError(
-                f"{table.name} has {how_many} for {count(faulty.sum(), 'impression')} of the "
+                f"{table.name} has {how_many} for {count(int(faulty.sum()), 'impression')} of the "
                 f"behaviors file: {some_of(log.impressions[faulty], 3)}."
             )
     if (np.diff(rows) == 1).all() and table.find(*RANKS) is not None:
@@ -59,8 +59,8 @@ def _ranks_of_candidates(table: Table, rows: Ints, log: Log) -> tuple[Ints, List
             f"{count(pool.sizes[row], 'candidate')}."
         )
     numbers = as_numbers(words.seen)
-    ranks = np.where(numbers == numbers.round(), numbers, 0)[codes]
-    ranks = np.where((ranks >= 1) & (ranks <= np.repeat(sizes, sizes)), ranks, 0).astype(np.int32)
+    whole = np.where(numbers == numbers.round(), numbers, 0)[codes]
+    ranks = np.where((whole >= 1) & (whole <= np.repeat(sizes, sizes)), whole, 0).astype(np.int32)
     slots = (np.repeat(pool.starts[:-1], sizes) + ranks - 1)[ranks > 0]
     faulty = np.bincount(pool.rows, np.bincount(slots, minlength=len(ranks)) != 1, len(rows))
     refuse(table, faulty > 0, column, "must give each candidate a rank of its own, from 1 up")

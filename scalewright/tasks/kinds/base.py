@@ -4,14 +4,14 @@ import secrets
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, TypeAlias
+from typing import Any, ClassVar
 
 from scalewright.errors import InputError, some_of
 from scalewright.tasks.key import Key, label_name
 from scalewright.tasks.open_answers import Form
 
-Content: TypeAlias = dict[str, Any]
-Pieces: TypeAlias = list[tuple[str, bool]]  # a text's parts, and whether each stands out
+type Content = dict[str, Any]
+type Pieces = list[tuple[str, bool]]  # a text's parts, and whether each stands out
 
 READING = "This item only checks that you are reading."
 COLOURS = ["Red", "Green", "Blue", "Yellow"]
@@ -139,4 +139,4 @@ class OpenKind(Kind, ABC):
             except InputError as error:
                 return error
 
-        return list(map(read, contents, golds))
+        return list(map(read, contents, golds, strict=True))
