@@ -9,7 +9,7 @@ import pandas as pd
 from django.db import connection, transaction
 from django.utils import timezone
 
-from annotations.actions import Refused, audit, lock_study, require_manager
+from annotations.actions import Refused, audit, lock_study, planner, require_manager
 from annotations.models import Answer, Item, Participant, Study, Upload, User
 from scalewright import read_responses
 from scalewright.errors import count, some_of
@@ -102,6 +102,7 @@ def add_responses(study: Study, answers: Answers, source: str, origin: str, *, a
         )
     done = f"added {count(len(people), 'respondent')}"
     audit(study, actor, "responses.added", f"{done} from {origin}{_how(answers)}")
+    planner.count_afresh(model._meta.db_table for model in (Item, Participant, Answer))
     return done
 
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from django.db import connection, transaction
-from django.db.models import F, QuerySet, TextField
+from django.db.models import QuerySet, TextField
 from django.db.models.functions import Cast
 
 from annotations.models import Answer, Participant, Sheet, Study
@@ -57,8 +57,9 @@ def from_sheets(study: Study, people: QuerySet[Participant]) -> Raw:
     packed = {pk: (answers, values) for pk, _, _, answers, values in found}
     # Positions are read before answers, so a sheet never has fewer than its position says.
     if due := {pk: now for pk, now, then, _, _ in found if now != then}:
-        behind = people.exclude(sheet__position=F("position"))
-        size = Answer.objects.filter(participant__in=behind).count()
+        size = sum(
+            Answer.objects.filter(participant__in=b).count() for b in in_batches(list(due), 1)
+        )
         for batch in in_batches(list(due), size / len(due)):
             packed |= (new := pack(Answer.objects.all(), batch))
             if size >= WORTH_KEEPING:

@@ -24,6 +24,7 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 from pydantic import BaseModel, ValidationError
 
+from annotations.actions import planner
 from scalewright import InputError, __version__
 from scalewright.errors import count
 
@@ -205,6 +206,7 @@ def _restore(archive: zipfile.ZipFile, manifest: Manifest) -> None:
                 _load(model, map(json.loads, io.BufferedReader(file)))  # type: ignore[type-var]
         for table in tables.keys() & manifest.last_ids.keys():
             _carry_on_from(manifest.last_ids[table], table)
+        planner.count_afresh(tables)
     if is_own_key:
         (settings.HOME / "secret_key").write_text(key)
 

@@ -3,6 +3,7 @@ from importlib import import_module
 import pandas as pd
 import pytest
 from django.apps import apps
+from django.db import connection
 
 from annotations.actions.annotators import decide, erase
 from annotations.actions.keys import correct_gold
@@ -84,3 +85,10 @@ def test_the_migration_makes_sheets_that_one_query_reads(study, django_assert_nu
     with django_assert_num_queries(1):
         sheets.from_sheets(study, study.annotators)
     assert_as_stored(study)
+
+
+def test_the_planner_knows_of_an_upload_as_soon_as_it_is_stored(study, researcher):
+    upload_responses(study, file("id,test0,test2\na,no,yes\nb,yes,\n"), actor=researcher)
+    query = Answer.objects.all()
+    # SQLite plans by its indexes alone, and PostgreSQL by how many rows it believes there are.
+    assert ("rows=3 " if connection.vendor == "postgresql" else "SCAN") in query.explain()
