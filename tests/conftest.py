@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 from copy import deepcopy
@@ -13,6 +14,12 @@ from annotations.models import Study, User
 from scales.actions.builds import start_build
 from scalewright.irt.building import Plan
 from tests.support import carried_out, file, items_csv, labelled_crowd, publish
+
+
+def pytest_collection_finish():
+    # Or the collector would walk all the imported code, again and again.
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -154,8 +154,9 @@ def wide_answers(
     respondents: pd.Index = pd.Index([f"row {number}" for number in table.row_numbers[1:]])
     made_up = respondents
     if (column := _respondent_column(table, key, coded)) is not None:
-        made_up = respondents[cells[:, column] == ""]
-        respondents = pd.Index(np.where(cells[:, column] == "", respondents, cells[:, column]))
+        given = cells[:, column].tolist()
+        made_up = respondents[[not name for name in given]]
+        respondents = pd.Index([name or row for name, row in zip(given, respondents, strict=True)])
         # A blank first header beside the ids is over the row numbers that pandas and R write.
         unused = [column] if header[0] else [0, column]
         header = [name for at, name in enumerate(header) if at not in unused]

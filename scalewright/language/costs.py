@@ -129,7 +129,8 @@ class Scorer:
         position = np.arange(len(text)) - counts.indptr[text]
         kept = np.flatnonzero(position < self.size)
 
-        rows = self.savings[known[counts.indices[order[kept]]]]
+        commonest: Ints = counts.indices[order[kept]].astype(np.intp)
+        rows = self.savings[known[commonest]]
         ranks = self.size - rows.data.astype(np.float64)
         saved = self.size - np.abs(ranks - np.repeat(position[kept], np.diff(rows.indptr)))
         sizes = np.minimum(sizes, self.size)

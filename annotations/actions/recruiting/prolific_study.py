@@ -24,7 +24,8 @@ def cents(amount: Decimal) -> int:
 
 def internal_name(channel: Prolific) -> str:
     """Creating has no idempotency key, so a draft is found again by this."""
-    return f"Scalewright {channel.pk} {salted_hmac('name', channel.token, 'name').hexdigest()[:12]}"
+    digest = salted_hmac("name", channel.token, "name", algorithm="sha1").hexdigest()
+    return f"Scalewright {channel.pk} {digest[:12]}"
 
 
 def draft(channel: Prolific, client: Client) -> dict[str, Any]:
