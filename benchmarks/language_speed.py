@@ -1,18 +1,22 @@
 """Compare the language identifier with its peers, side by side on one core.
 
     pip install -r benchmarks/requirements.txt
-    python benchmarks/language_speed.py
+    python benchmarks/language_speed.py [--lingua PYTHON]   # one that has lingua-language-detector
 
 All choose among the same 46 languages. A speed is in texts per CPU second, at the best of three
 runs, which leaves out start-up. Scalewright keeps nothing about a text between runs.
 """
 
+import argparse
+import json
 import resource
+import subprocess
 import time
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import py3langid
-from lingua import IsoCode639_1, LanguageDetectorBuilder
 
 from language_data import COMPARED, SETS, dev
 from scalewright.language import Identifier, check_language
@@ -24,12 +28,19 @@ def timed(work, *arguments):
     return time.process_time() - start, result
 
 
-def peers():
-    py3langid.set_languages(["no" if code == "nb" else code for code in COMPARED])
-    yield "py3langid", lambda texts: [py3langid.classify(t)[0].replace("no", "nb") for t in texts]
-    codes = [getattr(IsoCode639_1, code.upper()) for code in COMPARED]
-    detect = LanguageDetectorBuilder.from_iso_codes_639_1(*codes).build().detect_language_of
-    yield "lingua", lambda texts: [x and x.iso_code_639_1.name.lower() for x in map(detect, texts)]
+def best_of_three(identify, texts):
+    return min((timed(identify, texts) for _ in range(3)), key=lambda run: run[0])
+
+
+def by_py3langid(texts):
+    return [py3langid.classify(text)[0].replace("no", "nb") for text in texts]
+
+
+def by_lingua(python, texts):
+    command = [python, Path(__file__).with_name("language_lingua.py")]
+    return json.loads(
+        subprocess.check_output(command, input=json.dumps([COMPARED, texts]).encode())
+    )
 
 
 def alone(identifier):
@@ -50,15 +61,23 @@ def alone(identifier):
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--lingua", metavar="PYTHON")
+    lingua = parser.parse_args().lingua
     seconds, _ = timed(lambda: Identifier(COMPARED).identify("Hello"))
     print(f"Loading the models and identifying a first text: {seconds:.2f} s")
     identifier = Identifier(COMPARED)
     alone(identifier)
-    systems = {"Scalewright": lambda texts: identifier.identify_many(texts)["best"]} | dict(peers())
+    py3langid.set_languages(["no" if code == "nb" else code for code in COMPARED])
+    systems = {
+        "Scalewright": partial(
+            best_of_three, lambda texts: identifier.identify_many(texts)["best"]
+        ),
+        "py3langid": partial(best_of_three, by_py3langid),
+    } | ({"lingua": partial(by_lingua, lingua)} if lingua else {})
     for name in SETS:
         rows = dev(name, subset=True).query("language in @COMPARED")
-        for system, identify in systems.items():
-            runs = [timed(identify, rows["text"].tolist()) for _ in range(3)]
-            right = np.mean(np.array(runs[0][1]) == rows["language"].to_numpy())
-            speed = len(rows) / min(seconds for seconds, _ in runs)
-            print(f"{name:13}{system:12}{right:7.1%}{speed:10,.0f} per second")
+        for system, run in systems.items():
+            seconds, found = run(rows["text"].tolist())
+            right = np.mean(np.array(found) == rows["language"].to_numpy())
+            print(f"{name:13}{system:12}{right:7.1%}{len(rows) / seconds:10,.0f} per second")
