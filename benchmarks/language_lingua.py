@@ -1,4 +1,4 @@
-"""lingua's side of `language_speed.py`. It runs apart, since lingua has no build for Python 3.15."""
+"""lingua's side of `language_speed.py`. It runs apart, as it has no build for Python 3.15."""
 
 import json
 import sys
