@@ -9,7 +9,7 @@ def count_afresh(tables: Iterable[str]) -> None:
     """Call this last in a transaction that has loaded many rows.
 
     Autovacuum may have looked meanwhile, and found many pages and no rows. Until it looks again,
-    joins would be planned as nested scans, which take hours.
+    joins would be planned as nested scans, which can take many minutes.
     """
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:

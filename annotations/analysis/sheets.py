@@ -57,6 +57,7 @@ def from_sheets(study: Study, people: QuerySet[Participant]) -> Raw:
     packed = {pk: (answers, values) for pk, _, _, answers, values in found}
     # Positions are read before answers, so a sheet never has fewer than its position says.
     if due := {pk: now for pk, now, then, _, _ in found if now != then}:
+        # By id, since a join through the sheets is at the mercy of PostgreSQL's row estimates.
         size = sum(
             Answer.objects.filter(participant__in=b).count() for b in in_batches(list(due), 1)
         )
